@@ -1,0 +1,1 @@
+"""The Model protocol, the providers behind it, and the wrappers around it."""

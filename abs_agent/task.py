@@ -1,0 +1,139 @@
+"""The problem that a search solves."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Self, TypeVar
+
+from abs_agent.models.protocol import Message
+
+State = TypeVar("State")
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    value: object
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
+    """What a check found wrong with a step, without a model's help."""
+
+    check: str
+    warning: str
+    """For the user, should the step's answer win all the same."""
+    feedback: str | None = None
+    """For the model. None when no repair could help, so that the objection only rules out `agreed`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What came of applying a step."""
+
+    text: str = ""
+    """What the verifier and later steps are shown."""
+    answer: Answer | None = None
+    """Set when the step proposes a final answer."""
+    refusal: str | None = None
+    """Set when the step says that the problem cannot be answered, to the reason it gives."""
+    error: str | None = None
+    """Set when the step failed, to the feedback that its repair gets."""
+    objections: tuple[Objection, ...] = ()
+    key: Hashable | None = None
+    """Sibling steps with equal keys mean the same and merge. None merges only steps of equal text."""
+    figures: tuple[bytes, ...] = ()
+    """PNG images that the step drew."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    text: str
+    observation: Observation
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """Why a step was rejected, for the prompt of its repair."""
+
+    step: Step
+    message: str
+
+
+class Task(ABC, Generic[State]):
+    """A problem, the prompts for it, and what a step does to its state.
+
+    A subclass sets `statement` and writes `apply`; the rest has defaults that suit steps in prose.
+    A search enters the task as an async context manager, and leaves it when done.
+    """
+
+    statement: str
+    instructions: str = "Solve the problem one step at a time. Reply with the next step only."
+    max_steps: int = 6
+    """The most rounds that a search takes."""
+    max_step_tokens: int = 512
+    stop: tuple[str, ...] = ()
+    """A reply ends before the first of these."""
+    trust_lambda: float = 0.4
+    """The weight of log P in trust, unless the method's settings give another."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        return None
+
+    async def first_state(self) -> State:
+        """The root's state. The search asks for it while the first samples are being drawn."""
+        return None  # type: ignore[return-value]
+
+    @abstractmethod
+    async def apply(self, state: State, step: str) -> tuple[State, Observation]:
+        """Take a step from `state`, which stays as it is for the step's siblings."""
+
+    async def release(self, state: State) -> None:
+        """Free a state from which no more steps will be taken."""
+
+    def prompt(self, path: Sequence[Step], feedback: Feedback | None) -> Sequence[Message]:
+        """Ask for the step after `path`; with `feedback`, in place of one that was rejected."""
+        parts = [self.statement, *map(_shown, path)]
+        if feedback:
+            parts.append(f"This next step was rejected: {feedback.step.text}\n{feedback.message}")
+        return [Message("system", self.instructions), Message("user", "\n\n".join(parts))]
+
+    def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
+        """Show `step` for judging. The verifier adds its yes-or-no question to the last message."""
+        parts = [self.statement, *map(_shown, path), f"Step to judge: {_shown(step)}"]
+        return [Message("system", _JUDGING), Message("user", "\n\n".join(parts))]
+
+    def find_step(self, reply: str) -> str | None:
+        """The step in a model's reply, or None when it holds none."""
+        return reply.strip() or None
+
+    def same_answer(self, first: object, second: object) -> bool:
+        return bool(first == second)
+
+    def answer_json(self, value: object) -> object:
+        """An answer as JSON data."""
+        return value if isinstance(value, str | int | float | bool | None) else repr(value)
+
+    def code(self, path: Sequence[Step]) -> str:
+        """The work behind an answer, as the user is shown it."""
+        return "\n".join(step.text for step in path)
+
+    def notes(self) -> Sequence[str]:
+        """What the user should know whichever answer wins."""
+        return ()
+
+    def shorten(self) -> bool:
+        """Make later prompts shorter, since one overflowed the model's context. False when it cannot."""
+        return False
+
+
+_JUDGING = """\
+You check one step of a solution. Two examples:
+Problem: 3 boxes hold 4 pens each. Step: There are 3 * 4 = 12 pens. Verdict: yes
+Problem: 3 boxes hold 4 pens each. Step: There are 3 + 4 = 7 pens. Verdict: no"""
+
+
+def _shown(step: Step) -> str:
+    return f"{step.text}\nResult: {step.observation.text}" if step.observation.text else step.text

@@ -1,0 +1,1 @@
+"""Runs code in a Jupyter kernel from any earlier state."""

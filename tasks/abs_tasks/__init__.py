@@ -1,0 +1,1 @@
+"""What users run: questions about tables, code generation and evaluation."""

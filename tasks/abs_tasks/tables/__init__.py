@@ -1,0 +1,1 @@
+"""Reading tables, describing them, and answering questions about them."""

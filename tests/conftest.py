@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public benchmark files, which are not part of this repository."""
+    folder = Path(os.environ.get("ABS_SHARED_DIR", Path(__file__).parents[2] / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the public benchmark files; set ABS_SHARED_DIR to their folder")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def own_response_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ABS_CACHE_DIR", str(tmp_path_factory.mktemp("responses")))
+    monkeypatch.delenv("ABS_MODEL", raising=False)
