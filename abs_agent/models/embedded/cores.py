@@ -1,0 +1,33 @@
+"""How many threads the server computes with."""
+
+import math
+import os
+from pathlib import Path
+
+from abs_agent.errors import InputError
+
+_MOST_THREADS = 512  # llama.cpp's own limit.
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+def thread_count() -> int:
+    chosen = os.environ.get("ABS_THREADS", "").strip()
+    if not chosen:
+        return _usable_cores()
+    if not chosen.isdecimal() or not 1 <= int(chosen) <= _MOST_THREADS:
+        raise InputError(f"ABS_THREADS must be a whole number from 1 to {_MOST_THREADS}, not {chosen!r}.")
+    return int(chosen)
+
+
+def _usable_cores() -> int:
+    """Threads wait for each other after every matrix, so one more than there are cores slows them all."""
+    import psutil
+
+    limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
+    if hasattr(os, "sched_getaffinity"):
+        limits.append(len(os.sched_getaffinity(0)))
+    if _CPU_QUOTA.exists():
+        quota, period = _CPU_QUOTA.read_text().split()
+        if quota != "max":
+            limits.append(math.ceil(int(quota) / int(period)))
+    return min(limits)

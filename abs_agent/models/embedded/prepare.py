@@ -1,0 +1,160 @@
+"""From a model's name to a hashed GGUF file on its shelf. Runs in the worker."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import filelock
+import gguf
+
+from abs_agent.errors import InputError, ProviderError
+from abs_agent.models.embedded.architecture import Architecture
+from abs_agent.models.embedded.convert import convert, converted_size
+from abs_agent.models.embedded.hub import HubFile, Repository
+from abs_agent.models.embedded.progress import Reporter, size_text
+from abs_agent.models.embedded.store import Shelf
+from abs_agent.models.embedded.template import steady_template
+from abs_agent.models.embedded.vocabulary import Vocabulary
+
+_DESCRIPTIONS = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+_WEIGHTS = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
+# Parts of a split model, image encoders and calibration data are not models that can be served.
+_NOT_A_MODEL = re.compile(r"-\d{5}-of-\d{5}|mmproj|imatrix\.gguf", re.IGNORECASE)
+_BEST_ON_A_CPU = ("q4_0.", "q4_k_m", "q4_k", "q5_k", "q8_0", "q6_k", "q5", "q4", "f16")
+
+
+def prepare(shelf: Shelf, reporter: Reporter) -> None:
+    try:
+        shelf.folder.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(shelf.folder / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            reporter.notice("Waiting for another process that is preparing the same model.")
+            lock.acquire()
+        try:
+            if shelf.recall() is None:
+                _fill(shelf, reporter)
+        finally:
+            lock.release()
+    except OSError as error:
+        raise ProviderError(
+            f"Could not prepare {shelf.name}: {error}. ABS_MODEL_DIR chooses another folder for models."
+        ) from error
+
+
+def choose_gguf(files: Sequence[str]) -> str | None:
+    def rank(file: str) -> tuple[int, int, str]:
+        places = (place for place, kind in enumerate(_BEST_ON_A_CPU) if kind in file.lower())
+        return next(places, len(_BEST_ON_A_CPU)), len(file), file
+
+    whole = [file for file in files if file.lower().endswith(".gguf") and not _NOT_A_MODEL.search(file)]
+    return min(whole, key=rank, default=None)
+
+
+def _fill(shelf: Shelf, reporter: Reporter) -> None:
+    converted = False
+    if shelf.is_from_hub and not shelf.model.exists():
+        repository = Repository.look_up(shelf.name)
+        shelf.unfinished.mkdir(exist_ok=True)
+        draft = shelf.unfinished / "draft.gguf"
+        draft.unlink(missing_ok=True)
+        if (ready_made := choose_gguf(repository.files)) is not None:
+            _fetch_gguf(repository, ready_made, draft, reporter)
+        else:
+            _fetch_and_convert(repository, draft, reporter)
+            converted = True
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        draft.replace(shelf.model)
+    shutil.rmtree(shelf.unfinished, ignore_errors=True)
+    template = None if converted else _template_to_override(shelf)
+    with shelf.model.open("rb") as model:
+        shelf.remember(hashlib.file_digest(model, "sha256").hexdigest(), template)
+
+
+def _fetch_gguf(repository: Repository, name: str, draft: Path, reporter: Reporter) -> None:
+    file = repository.describe(name, draft.parent)
+    is_ours = file.path.parent == draft.parent
+    _require_space(repository, draft.parent, file.missing if is_ours else file.size)
+    _download(repository, [file], f"It is kept in {draft.parent.parent}.", reporter)
+    if is_ours:
+        file.path.replace(draft)
+    else:
+        shutil.copyfile(file.path, draft)
+
+
+def _fetch_and_convert(repository: Repository, draft: Path, reporter: Reporter) -> None:
+    folder = draft.parent
+    names = [name for name in repository.files if _WEIGHTS.fullmatch(name)]
+    if not names or not {"config.json", "tokenizer.json"} <= set(repository.files):
+        raise InputError(
+            f"{repository.name} holds neither a single-file GGUF nor safetensors with config.json and "
+            "tokenizer.json. Name a repository that does."
+        )
+
+    def text_of(name: str) -> str:
+        return repository.download(repository.describe(name, folder)).read_text(encoding="utf-8")
+
+    # A model that cannot be converted is refused before its gigabytes are downloaded.
+    try:
+        architecture = Architecture.parse(text_of("config.json"))
+        vocabulary = Vocabulary.parse(
+            {name: text_of(name) for name in _DESCRIPTIONS if name in repository.files}, architecture
+        )
+    except (ValueError, KeyError) as error:
+        cause = f"its settings lack {error}" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{repository.name} cannot be converted: {cause}. Name a GGUF repository or a .gguf file of it."
+        ) from error
+
+    weights = [repository.describe(name, folder) for name in names]
+    size = converted_size(architecture)
+    _require_space(repository, folder, sum(file.missing for file in weights) + size)
+    _download(repository, weights, f"It becomes a {size_text(size)} file in {folder.parent}.", reporter)
+    convert(
+        [file.path for file in weights],
+        architecture,
+        vocabulary,
+        draft,
+        lambda done, total: reporter.progress("Converting", done, total),
+    )
+
+
+def _download(repository: Repository, files: Sequence[HubFile], outcome: str, reporter: Reporter) -> None:
+    total = sum(file.size for file in files)
+
+    def missing() -> int:
+        return sum(file.missing for file in files)
+
+    if missing() == 0:
+        reporter.notice(f"Preparing {repository.name}, which is already downloaded. {outcome}")
+    else:
+        left = f", {size_text(missing())} to go" if missing() < total else ""
+        reporter.notice(f"Downloading {repository.name} ({size_text(total)}{left}), once only. {outcome}")
+    for file in files:
+        repository.download(file, lambda: reporter.progress("Downloading", total - missing(), total))
+
+
+def _require_space(repository: Repository, folder: Path, needed: int) -> None:
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise ProviderError(
+            f"{repository.name} needs {size_text(needed)} free in {folder.parent}, which has {size_text(free)}. "
+            "Free some space, or set ABS_MODEL_DIR to a folder on another disk."
+        )
+
+
+def _template_to_override(shelf: Shelf) -> str | None:
+    """Read a file that we did not just write, which also finds one that is cut short."""
+    try:
+        field = gguf.GGUFReader(shelf.model).get_field(gguf.Keys.Tokenizer.CHAT_TEMPLATE)
+    except (ValueError, IndexError, KeyError, OverflowError) as error:
+        remedy = "Delete it to fetch it again." if shelf.is_from_hub else "Download it again."
+        raise InputError(f"{shelf.model} is not a whole GGUF file. {remedy}") from error
+    if field is None:
+        return None
+    steady = steady_template(field.contents())
+    return None if steady == field.contents() else steady
