@@ -1,33 +1,41 @@
 """llama.cpp's server, with our settings. Runs in the worker."""
 
 import secrets
-import threading
+from typing import Any
 
 import xllamacpp
 
 from abs_agent.models.embedded.progress import Reporter
+from abs_agent.models.embedded.turnstile import Turnstile
 
 SLOTS = 4
-CONTEXT = 9216
+# A prompt of 8,192 tokens and 512 for each choice. The slots share one pool, so they hold the prompt once.
+CONTEXT = 8192 + SLOTS * 512
 
 
 def serve(path: str, chat_template: str | None, threads: int, reporter: Reporter) -> None:
     api_key = secrets.token_urlsafe(32)
+    server = xllamacpp.Server(settings(path, chat_template, threads, api_key))
+    with Turnstile(server.listening_address, api_key) as front:
+        reporter.send(ready={"address": front.address, "api_key": api_key, "slots": SLOTS})
+        front.serve_forever()
+
+
+def settings(path: str, chat_template: str | None, threads: int, api_key: str) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path = path
     params.hostnames = ["127.0.0.1"]
     params.api_keys = [api_key]
     params.ui = False
-    params.verbosity = 1
+    params.verbosity = 1  # Errors only.
     params.warmup = False
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     params.n_parallel = SLOTS
-    params.n_ctx = CONTEXT * SLOTS
-    params.cache_idle_slots = False
+    params.n_ctx = CONTEXT
+    params.kv_unified = True
+    # Prompts that lost their slot wait here, which matters when several questions take turns.
     params.cache_ram_mib = 1024
     params.default_template_kwargs = {"enable_thinking": "false"}
     if chat_template is not None:
         params.chat_template = chat_template
-    server = xllamacpp.Server(params)
-    reporter.send(ready={"address": server.listening_address, "api_key": api_key, "slots": SLOTS})
-    threading.Event().wait()
+    return params
