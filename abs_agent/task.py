@@ -1,7 +1,7 @@
 """The problem that a search solves."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
@@ -39,6 +39,8 @@ class Observation:
     error: str | None = None
     """Set when the step failed, to the feedback that its repair gets."""
     objections: tuple[Objection, ...] = ()
+    verified: bool = False
+    """Whether the step passed the user's own test of rightness, which makes a verdict needless."""
     key: Hashable | None = None
     """Sibling steps with equal keys mean the same and merge. None merges only steps of equal text."""
     figures: tuple[bytes, ...] = ()
@@ -73,6 +75,7 @@ class Task(ABC, Generic[State]):
     max_step_tokens: int = 512
     stop: tuple[str, ...] = ()
     """A reply ends before the first of these."""
+    no_step_feedback: str = "The reply held no step."
     trust_lambda: float = 0.4
     """The weight of log P in trust, unless the method's settings give another."""
 
@@ -112,6 +115,10 @@ class Task(ABC, Generic[State]):
     def same_answer(self, first: object, second: object) -> bool:
         return bool(first == second)
 
+    def answer_object(self, value: object) -> object:
+        """An answer as the user gets it, for a task whose values also carry what it compares them by."""
+        return value
+
     def answer_json(self, value: object) -> object:
         """An answer as JSON data."""
         return value if isinstance(value, str | int | float | bool | None) else repr(value)
@@ -123,6 +130,14 @@ class Task(ABC, Generic[State]):
     def notes(self) -> Sequence[str]:
         """What the user should know whichever answer wins."""
         return ()
+
+    def details(self, answer: object) -> Mapping[str, object]:
+        """JSON data of the task's own, for the result whose answer this is."""
+        return {}
+
+    def explanation_prompt(self, path: Sequence[Step]) -> Sequence[Message] | None:
+        """Ask for prose about the winning path's answer; None when the answer speaks for itself."""
+        return None
 
     def shorten(self) -> bool:
         """Make later prompts shorter, since one overflowed the model's context. False when it cannot."""

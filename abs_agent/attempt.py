@@ -1,0 +1,113 @@
+"""One task under one budget, from entering it to its result and trace."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from abs_agent.conclusion import conclude
+from abs_agent.events import Listener
+from abs_agent.methods import Method
+from abs_agent.models import Budget, Meter, Model, Request
+from abs_agent.result import Result, SearchUsage
+from abs_agent.search.node import Node
+from abs_agent.search.search import Search
+from abs_agent.search.vote import Tally, vote
+from abs_agent.task import Task
+from abs_agent.trace.recorder import Recorder
+from abs_agent.verifier import Verifier
+
+
+class Attempt:
+    def __init__(
+        self,
+        task: Task[Any],
+        model: Model,
+        verifier: Model | Verifier,
+        method: Method,
+        budget: Budget,
+        seed: int,
+        on_event: Listener | None,
+    ) -> None:
+        self._started = time.monotonic()
+        self._method = method
+        self._timeout = budget.timeout
+        self._meter = Meter(budget)
+        self._recorder = Recorder(task)
+        self._verifier_name = "function" if callable(verifier) else verifier.name
+        self._search = Search(
+            task,
+            self._meter.watch(model),
+            verifier if callable(verifier) else self._meter.watch(verifier),
+            seed=seed,
+            ordered=budget.limits_calls,
+            listeners=[self._recorder, *([on_event] if on_event else [])],
+        )
+        self._ballots: Sequence[Node] | None = None
+        self._explanation: str | None = None
+
+    async def run(self) -> None:
+        search = self._search
+        with anyio.move_on_after(self._timeout) as clock:
+            async with search.task, anyio.create_task_group() as group:
+                # The first state may take a kernel to start, so the first call goes out meanwhile.
+                group.start_soon(search.states.start)
+                self._ballots = await self._method.run(search)
+                await self._explain()
+                group.cancel_scope.cancel()
+        if clock.cancelled_caught:
+            search.calls.stopped = f"the time limit of {self._timeout:g} s was reached"
+        elif search.calls.lost and not search.nodes:
+            raise search.calls.lost[0]
+
+    def result(self, *, save_to: str | Path | None, failure: str | None = None) -> Result:
+        tallies = self._vote()
+        result = conclude(self._search, tallies, self._usage(), self._explanation)
+        trace = self._recorder.trace(
+            model=self._search.model.name,
+            verifier=self._verifier_name,
+            method=self._method.name,
+            settings=self._method.settings.model_dump(by_alias=True),
+            seed=self._search.seed,
+            winner=tallies[0].paths[0].id if tallies else None,
+            result=result.to_json(),
+            failure=failure,
+        )
+        if save_to is not None:
+            try:
+                trace.save(save_to)
+            except OSError as error:
+                note = f"The trace could not be written to {save_to}: {error.strerror}."
+                result = replace(result, notes=(*result.notes, note))
+        return replace(result, trace=trace)
+
+    def _vote(self) -> list[Tally]:
+        ballots = self._search.proposals if self._ballots is None else self._ballots
+        return vote(ballots, self._search.task.same_answer)
+
+    async def _explain(self) -> None:
+        search = self._search
+        tallies = self._vote()
+        if not tallies or tallies[0].paths[0].step.observation.answer is None:
+            return
+        path = tallies[0].paths[0].path
+        if search.task.explanation_prompt(path) is None:
+            return
+        request = Request((), temperature=0, max_tokens=search.task.max_step_tokens, seed=search.seed)
+        _, replies = await search.calls.complete(
+            search.model, lambda: search.task.explanation_prompt(path) or (), request
+        )
+        self._explanation = replies[0].text.strip() if replies else None
+
+    def _usage(self) -> SearchUsage:
+        generation, verification = self._meter.generation, self._meter.verification
+        return SearchUsage(
+            **asdict(generation + verification),
+            seconds=time.monotonic() - self._started,
+            mean_width=self._recorder.mean_width,
+            generation=generation,
+            verification=verification,
+        )

@@ -1,0 +1,94 @@
+"""What a search gives back."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from abs_agent.models.usage import Usage
+from abs_agent.trace.record import Trace
+
+Status = Literal["agreed", "contested", "unanswered"]
+
+
+@dataclass(frozen=True, slots=True)
+class SearchUsage(Usage):
+    """The totals of a search, and their two parts."""
+
+    seconds: float = 0.0
+    mean_width: float = 0.0
+    generation: Usage = field(default_factory=Usage)
+    verification: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    """An answer that lost the vote."""
+
+    answer: object
+    """None where the paths said that the question cannot be answered."""
+    confidence: float
+    """Its share of the vote; 0 if it was rejected."""
+    code: str
+    paths: int
+    """How many paths reached it."""
+    answer_json: object = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Scoring:
+    """Where trust came from, which depends on what the provider reports."""
+
+    generation: Literal["logprobs", "sample share"] | None = None
+    verification: Literal["logprobs", "written", "function"] | None = None
+    """None when no step needed the verifier."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    status: Status
+    answer: object
+    """The value itself; None when unanswered."""
+    confidence: float
+    """The answer's share of the vote, which is not a probability of being right."""
+    code: str
+    alternatives: tuple[Alternative, ...]
+    notes: tuple[str, ...]
+    """Reading decisions and warnings."""
+    usage: SearchUsage
+    reason: str | None = None
+    """Why the status is not `agreed`."""
+    explanation: str | None = None
+    """Prose that the model wrote from the answer, if the task asks for it."""
+    scoring: Scoring = Scoring()
+    lost_calls: int = 0
+    """Calls that failed even after retries."""
+    details: dict[str, object] = field(default_factory=dict)
+    """What the task reports of its own, such as the sandbox's confinement."""
+    figures: tuple[bytes, ...] = field(default=(), repr=False)
+    """PNG images that the answer's last step drew."""
+    answer_json: object = field(default=None, repr=False)
+    trace: Trace = field(default_factory=Trace, repr=False)
+
+    def to_json(self) -> dict[str, object]:
+        """The object that `--json` prints."""
+        return {
+            "status": self.status,
+            "answer": self.answer_json,
+            "confidence": self.confidence,
+            "code": self.code,
+            "alternatives": [
+                {
+                    "answer": item.answer_json,
+                    "confidence": item.confidence,
+                    "code": item.code,
+                    "paths": item.paths,
+                }
+                for item in self.alternatives
+            ],
+            "notes": list(self.notes),
+            "usage": asdict(self.usage),
+            "reason": self.reason,
+            "explanation": self.explanation,
+            "scoring": asdict(self.scoring),
+            "lost_calls": self.lost_calls,
+            "details": self.details,
+        }

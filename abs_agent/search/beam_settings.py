@@ -1,0 +1,45 @@
+"""The settings of the beam search. The defaults are those of `adaptive`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from abs_agent.search.policy import EntropyBeam
+
+
+class BeamSettings(EntropyBeam):
+    b_min: int = Field(default=1, ge=1)
+    samples: int = Field(default=4, ge=1, le=128)
+    """K: how many next steps are drawn for each kept node."""
+    temperature: float = Field(default=0.7, ge=0, le=2)
+    trust_lambda: float | None = Field(default=None, ge=0, le=1, alias="lambda")
+    """The weight of log P in trust; None takes the task's."""
+    log_p: Literal["mean", "sum"] = "mean"
+    """Whether a step's log P is the mean or the sum over its tokens."""
+    merge: bool = True
+    """Whether candidates of the same meaning become one node."""
+    free_verdicts: bool = True
+    """Whether an error or a failed check rejects a step without a call to the verifier."""
+    early_agreement: bool = True
+    """Whether every proposal votes and a settled vote ends the search, in place of two finished paths."""
+    fresh_samples: bool = True
+    """Whether the root is sampled again while the proposals leave the vote unsettled."""
+    relative_verdicts: bool = True
+    """Whether E is P(yes) / (P(yes) + P(no)), in place of P(yes)."""
+    repair_samples: int | None = Field(default=2, ge=1, le=128)
+    """How many repairs are drawn for a rejected node; None takes `samples`."""
+    retry_samples: int | None = Field(default=12, ge=0)
+    """The most samples that a search spends on repairs and fresh samples together; None for no limit."""
+
+
+PAPER: dict[str, object] = {
+    "b_min": 2,
+    "merge": False,
+    "free_verdicts": False,
+    "early_agreement": False,
+    "fresh_samples": False,
+    "relative_verdicts": False,
+    "repair_samples": None,
+    "retry_samples": None,
+}
+"""The paper's rule and nothing else."""

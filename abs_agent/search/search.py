@@ -1,0 +1,202 @@
+"""One search in progress: what every method does to draw, apply and judge steps."""
+
+import math
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import anyio
+
+from abs_agent import verifier as verifiers
+from abs_agent.events import Event, Listener, Noted, RoundStarted, StepJudged, StepTaken
+from abs_agent.models.protocol import Completion, Message, Model, Request
+from abs_agent.search.calls import Calls
+from abs_agent.search.node import Node, Verdict
+from abs_agent.search.states import States
+from abs_agent.task import Observation, Step, Task
+
+_NO_VERDICT = Verdict(0.5)
+
+
+@dataclass(frozen=True, slots=True)
+class Draw:
+    """A request for samples of the step that continues a node, or that repairs it if it was rejected."""
+
+    node: Node | None
+    """None for the root."""
+    samples: int
+
+    @property
+    def repairs(self) -> Node | None:
+        return self.node if self.node and not self.node.is_accepted else None
+
+    @property
+    def parent(self) -> Node | None:
+        """The node from whose state the new steps are taken."""
+        return self.repairs.parent if self.repairs else self.node
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    temperature: float
+    log_p: Literal["mean", "sum"] = "mean"
+    run_once: bool = False
+    """Whether identical steps from one state share a single run."""
+
+
+class Search:
+    def __init__(
+        self,
+        task: Task[Any],
+        model: Model,
+        verifier: Model | verifiers.Verifier,
+        *,
+        seed: int,
+        ordered: bool,
+        listeners: Sequence[Listener],
+    ) -> None:
+        self.task = task
+        self.model = model
+        self.seed = seed
+        self.ordered = ordered
+        """Whether a budget is at stake, so that calls must be made in node order."""
+        self.states = States(task)
+        self.calls = Calls(task, self.note)
+        self.round = 0
+        self.nodes: list[Node] = []
+        self.notes: list[str] = []
+        self.verdict_source: Literal["logprobs", "written", "function"] | None = None
+        self._verifier = verifier
+        self._listeners = listeners
+        self._next_id = 1
+        self._drawn: Counter[tuple[Message, ...]] = Counter()
+
+    @property
+    def may_go_on(self) -> bool:
+        return self.calls.stopped is None and self.round < self.task.max_steps
+
+    @property
+    def proposals(self) -> list[Node]:
+        return [node for node in self.nodes if node.is_proposal and node.fate != "dropped"]
+
+    def emit(self, event: Event) -> None:
+        for listener in self._listeners:
+            listener(event)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+            self.emit(Noted(text))
+
+    async def expand(
+        self,
+        draws: Sequence[Draw],
+        sampling: Sampling,
+        then: Callable[[Node], Awaitable[None]] | None = None,
+    ) -> list[Node]:
+        """Begin a round: draw the samples at once, apply each as it arrives, and pass it to `then`."""
+        self.round += 1
+        self.emit(RoundStarted(self.round, sum(draw.samples for draw in draws)))
+        await self.states.keep_only(draw.parent for draw in draws)
+
+        async def take(draw: Draw, first_id: int, first_sample: int) -> None:
+            request = Request(
+                messages=(),
+                n=draw.samples,
+                first_sample=first_sample,
+                temperature=sampling.temperature,
+                max_tokens=self.task.max_step_tokens,
+                stop=self.task.stop,
+                seed=self.seed,
+            )
+            prompt, completions = await self.calls.complete(self.model, lambda: self._prompt(draw), request)
+            for place, completion in enumerate(completions[: draw.samples]):
+                group.start_soon(grow, draw, first_id + place, prompt, completion)
+
+        async def grow(draw: Draw, node_id: int, prompt: tuple[Message, ...], reply: Completion) -> None:
+            node = Node(
+                id=node_id,
+                round=self.round,
+                step=await self._step(draw.parent, node_id, reply, sampling),
+                parent=draw.parent,
+                repairs=draw.repairs,
+                origin=_origin(draw.node, node_id),
+                prompt=prompt,
+                reply=reply.text,
+                reused=reply.reused,
+                log_p=_log_p(reply, draw.repairs, sampling),
+            )
+            self.nodes.append(node)
+            self.emit(StepTaken(node))
+            if then:
+                await then(node)
+
+        async with anyio.create_task_group() as group:
+            for draw in draws:
+                prompt = self._prompt(draw)
+                group.start_soon(take, draw, self._next_id, self._drawn[prompt])
+                self._next_id += draw.samples
+                self._drawn[prompt] += draw.samples
+        self.nodes.sort(key=lambda node: node.id)
+        return [node for node in self.nodes if node.round == self.round]
+
+    async def judge(self, node: Node, *, relative: bool) -> None:
+        """Have the verifier give `node` its verdict."""
+        if callable(self._verifier):
+            node.verdict = await verifiers.ask_function(self._verifier, node)
+            self.verdict_source = "function"
+        else:
+            node.verdict = await self._ask(self._verifier, node, relative)
+        self.emit(StepJudged(node))
+
+    async def _ask(self, model: Model, node: Node, relative: bool) -> Verdict:
+        def prompt() -> tuple[Message, ...]:
+            return verifiers.with_question(self.task.verifier_prompt(node.path[:-1], node.step))
+
+        async def complete(request: Request) -> Sequence[Completion]:
+            node.verifier_prompt, completions = await self.calls.complete(model, prompt, request)
+            return completions
+
+        request = Request((), temperature=0, max_tokens=4, top_logprobs=10, purpose="verification")
+        reading = await verifiers.ask_model(
+            complete, replace(request, seed=self.seed), relative=relative, matters=node.is_proposal
+        )
+        if reading.p_correct is None:
+            self.note("The verifier gave no verdict on some steps; they count as even odds.")
+            return _NO_VERDICT
+        if self.verdict_source != "written":
+            self.verdict_source = "written" if reading.written else "logprobs"
+        return Verdict(reading.p_correct)
+
+    def _prompt(self, draw: Draw) -> tuple[Message, ...]:
+        path = draw.parent.path if draw.parent else []
+        return tuple(self.task.prompt(path, draw.repairs.feedback if draw.repairs else None))
+
+    async def _step(self, parent: Node | None, node_id: int, reply: Completion, sampling: Sampling) -> Step:
+        text = self.task.find_step(reply.text)
+        # Half a step may run and give a wrong value. A step is whole if more text would not change it.
+        if reply.cut_off and (text is None or text != self.task.find_step(f"{reply.text} …")):
+            problem = "The reply was cut off before the step ended. Write a shorter step."
+        elif text is None:
+            problem = self.task.no_step_feedback
+        else:
+            return Step(text, await self.states.apply(node_id, parent, text, once=sampling.run_once))
+        return Step(reply.text, Observation(text=problem, error=problem))
+
+
+def _origin(source: Node | None, node_id: int) -> int:
+    if source is None:
+        return node_id
+    # A merged node stands for all its twins, so its children are dealt out among them.
+    members = [source, *source.twins]
+    return members[node_id % len(members)].origin
+
+
+def _log_p(reply: Completion, repairs: Node | None, sampling: Sampling) -> float | None:
+    if not reply.tokens:
+        return None
+    total = math.fsum(token.logprob for token in reply.tokens)
+    log_p = total / len(reply.tokens) if sampling.log_p == "mean" else total
+    # Copying from the feedback inflates a repair's probability.
+    return log_p if repairs is None or repairs.log_p is None else min(log_p, repairs.log_p)

@@ -1,0 +1,53 @@
+"""One answer from many paths."""
+
+import math
+import statistics
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from abs_agent.search.merging import SameAnswer, group, same_proposal
+from abs_agent.search.node import Node
+from abs_agent.search.trust import softmax
+
+CLEAR_MAJORITY = 2 / 3
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """The paths that reached one answer."""
+
+    paths: tuple[Node, ...]
+    """Their last nodes, weightiest first."""
+    share: float
+    """Of the vote's weight; 0 for a rejected answer when another was accepted."""
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it holds a clear majority, from accepted paths that began as different samples."""
+        origins = {node.origin for node in self.paths if node.is_accepted}
+        return self.share >= CLEAR_MAJORITY - 1e-9 and len(origins) >= 2
+
+    @property
+    def warnings(self) -> list[str]:
+        """What checks object to in the best path, or in any other that counts with it."""
+        counted = [self.paths[0], *(node for node in self.paths if node.is_accepted)]
+        objections = (item for node in counted for item in node.step.observation.objections)
+        return list(dict.fromkeys(objection.warning for objection in objections))
+
+
+def vote(proposals: Iterable[Node], same_answer: SameAnswer) -> list[Tally]:
+    """Every proposed answer, the leader first. Rejected proposals count only when none was accepted."""
+    nodes = sorted(proposals, key=lambda node: node.id)
+    if not nodes:
+        return []
+    counted = [node for node in nodes if node.is_accepted] or nodes
+    scores = [statistics.fmean(step.vote_trust for step in node.lineage) for node in counted]
+    weight = dict.fromkeys(nodes, 0.0) | dict(zip(counted, softmax(scores), strict=True))
+    tallies = [
+        Tally(
+            paths=tuple(sorted(members, key=lambda node: -weight[node])),
+            share=min(1.0, math.fsum(weight[node] for node in members)),
+        )
+        for members in group(nodes, lambda first, second: same_proposal(first, second, same_answer))
+    ]
+    return sorted(tallies, key=lambda tally: (-tally.share, -len(tally.paths)))
