@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import threading
+import uuid
 
 from aiohttp import web
 
@@ -16,7 +17,8 @@ class Loopback:
     def __enter__(self):
         self._socket = socket.create_server(("127.0.0.1", 0), backlog=2048)
         self.port = self._socket.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
+        # Ports are reused, and what was learnt about one server must not be taken for the next.
+        self.url = f"http://127.0.0.1:{self.port}/{uuid.uuid4().hex[:8]}"
         self._errors = []
         ready = threading.Event()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve(ready)), daemon=True)

@@ -1,0 +1,207 @@
+"""One call to a model: under the shared limit, retried through passing faults, learning from refusals."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import anyio
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_random_exponential
+
+from abs_agent.errors import CallFailed
+from abs_agent.models import library
+from abs_agent.models.allowance import Call
+from abs_agent.models.faults import Passing, Refused, brief, classify
+from abs_agent.models.gate import Gate
+from abs_agent.models.protocol import Request
+from abs_agent.models.replies import Choice, read_choice
+from abs_agent.models.routes import Address, Route
+from abs_agent.models.traits import OPTIONAL, Traits
+
+MOST_AT_ONCE = 256
+_ATTEMPTS = {"busy": 8, "broken": 5, "slow": 3, "unreachable": 3}
+_LONGEST_WAIT = 120.0
+_CONNECT_SECONDS = 4.0
+_backoff = wait_random_exponential(multiplier=0.5, max=20)
+
+
+@dataclass(slots=True)
+class Shared:
+    """What every search on one model and endpoint has in common, on whichever event loop it runs."""
+
+    traits: Traits = field(default_factory=Traits)
+    gate: Gate = field(default_factory=lambda: Gate(MOST_AT_ONCE))
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    choices: tuple[Choice, ...]
+    input_tokens: int
+    """0 when the provider reported no usage."""
+    cached_tokens: int
+    output_tokens: int
+    thought: bool
+
+
+class Endpoint:
+    def __init__(self, name: str, route: Route, shared: Shared, concurrency: int | None) -> None:
+        self.name, self.route, self.shared = name, route, shared
+        self._own_gate = Gate(concurrency) if concurrency else None
+
+    @property
+    def traits(self) -> Traits:
+        return self.shared.traits
+
+    def learn(self, change: Callable[[Traits], Traits | None]) -> bool:
+        with self.shared.lock:
+            changed = change(self.shared.traits)
+            self.shared.traits = changed or self.shared.traits
+        return changed is not None
+
+    async def connect(self) -> None:
+        if slots := (await self.route.address()).slots:
+            self.learn(lambda traits: replace(traits, per_call=min(traits.per_call, slots)))
+            self.shared.gate.cap(slots)
+
+    async def call(self, request: Request, call: Call) -> Response | None:
+        """None when a refusal changed the traits, so that the call has to be planned again."""
+        sent = self.traits.parameters(request, call.n, call.max_tokens, _seed(request, call))
+        left_out: list[str] = []
+        while True:
+            try:
+                response = await self._with_retries(request, sent)
+                break
+            except Refused as refusal:
+                said = str(refusal)
+            if self._learn_from(sent, said):
+                return None
+            # The refusal names nothing, so leave out one parameter after another until the call passes.
+            if not (suspect := next((name for name in OPTIONAL if name in sent), None)):
+                raise CallFailed(f"{self.name} refused the request ({brief(said)}). Try another model.")
+            left_out.append(suspect)
+            sent = {name: value for name, value in sent.items() if name != suspect}
+        if left_out:
+            # Only the last is sure to be at fault. The others get another chance in the next call.
+            self.learn(lambda traits: traits.without(left_out[-1]))
+        if (got := len(response.choices)) < sent.get("n", 1):
+            # OpenRouter accepts n and returns one choice.
+            self.learn(lambda traits: replace(traits, per_call=min(traits.per_call, got)))
+        return replace(response, choices=response.choices[: call.n])
+
+    def _learn_from(self, sent: Mapping[str, Any], said: str) -> bool:
+        return self.learn(lambda traits: traits.after_refusal(sent, said))
+
+    async def _with_retries(self, request: Request, sent: Mapping[str, Any]) -> Response:
+        retrying = AsyncRetrying(
+            sleep=anyio.sleep, retry=retry_if_exception_type(Passing), wait=_wait, stop=_give_up, reraise=True
+        )
+        try:
+            response: Response = await retrying(self._attempt, request, sent)
+        except Passing as fault:
+            place = (await self.route.address()).place
+            raise CallFailed(_lost(self.name, place, fault)) from None
+        return response
+
+    async def _attempt(self, request: Request, sent: Mapping[str, Any]) -> Response:
+        gate = self.shared.gate
+        async with (
+            self._own_gate.passage() if self._own_gate else nullcontext(),
+            gate.passage() as entered_at,
+        ):
+            address = await self.route.address()
+            outcome = await self._send(address, request, sent)
+            if isinstance(outcome, Response):
+                gate.grow()
+                return outcome
+            if isinstance(outcome, Passing) and outcome.kind == "busy":
+                gate.shrink(entered_at)
+        raise outcome
+
+    async def _send(
+        self, address: Address, request: Request, sent: Mapping[str, Any]
+    ) -> Response | Exception:
+        """A fault is returned, since raising it here would chain LiteLLM's exception, and the key, to it."""
+        litellm = await library.load()
+        import httpx
+
+        arguments = {
+            **address.arguments,
+            **_in_dialect(address.provider, sent),
+            "messages": [{"role": message.role, "content": message.content} for message in request.messages],
+            "timeout": httpx.Timeout(address.timeout, connect=_CONNECT_SECONDS),
+        }
+        try:
+            # LiteLLM's time-out is for each read, so a reply that trickles in would never meet it.
+            with anyio.move_on_after(address.timeout):
+                return _read(await library.send(litellm, address.provider, arguments), request)
+        except Passing as fault:
+            return fault
+        except Exception as error:
+            secrets = [address.arguments.get("api_key") or ""]
+            return classify(error, self.name, address.place, address.key_name, secrets)
+        return Passing("slow", f"no reply in {address.timeout:g} s")
+
+
+def _seed(request: Request, call: Call) -> int:
+    # Servers that take n give each choice the next seed, so a sample's seed is the same in any batch.
+    start = int.from_bytes(hashlib.sha256(str(request.seed).encode()).digest()[:4]) % 2**30
+    return (start + call.first_sample) % 2**31
+
+
+def _in_dialect(provider: str, sent: Mapping[str, Any]) -> dict[str, Any]:
+    """Get past LiteLLM where it holds back, or does not translate, what the provider has."""
+    parameters = dict(sent)
+    if provider == "together_ai" and parameters.pop("logprobs", None):
+        parameters["extra_body"] = {"logprobs": parameters.pop("top_logprobs", 1)}
+    if (unlocked := {"gemini": "top_logprobs", "mistral": "n"}.get(provider)) in parameters:
+        parameters["allowed_openai_params"] = [unlocked]
+    return parameters
+
+
+def _read(raw: Any, request: Request) -> Response:
+    choices = tuple(read_choice(choice, request.stop) for choice in raw.choices)
+    usage = getattr(raw, "usage", None)
+    read = _count(usage, "prompt_tokens")
+    # On some routes LiteLLM turns an error body with status 200 into an empty success.
+    if not choices or not (read or any(choice.length or choice.filtered for choice in choices)):
+        raise Passing("broken", "an empty response")
+    reasoning = _count(getattr(usage, "completion_tokens_details", None), "reasoning_tokens")
+    return Response(
+        choices,
+        input_tokens=read,
+        cached_tokens=min(read, _count(getattr(usage, "prompt_tokens_details", None), "cached_tokens")),
+        output_tokens=_count(usage, "completion_tokens"),
+        thought=reasoning > 0 or any(choice.thought for choice in choices),
+    )
+
+
+def _count(holder: Any, name: str) -> int:
+    return max(0, int(getattr(holder, name, 0) or 0))
+
+
+def _fault(state: RetryCallState) -> Passing:
+    fault = state.outcome and state.outcome.exception()
+    assert isinstance(fault, Passing)
+    return fault
+
+
+def _wait(state: RetryCallState) -> float:
+    return _fault(state).wait + _backoff(state)
+
+
+def _give_up(state: RetryCallState) -> bool:
+    fault = _fault(state)
+    return state.attempt_number >= _ATTEMPTS[fault.kind] or fault.wait > _LONGEST_WAIT
+
+
+def _lost(name: str, place: str, fault: Passing) -> str:
+    if fault.kind == "unreachable":
+        return f"{place} cannot be reached ({fault}). Check --api-base, the server and the network."
+    if fault.wait > _LONGEST_WAIT:
+        return f"{name} takes no calls for {fault.wait:.0f} s ({fault}). Try again then."
+    if fault.kind == "slow":
+        return f"{name} did not answer in time ({fault}). Try again, or raise ABS_CALL_TIMEOUT."
+    return f"{name} kept failing ({fault}). Try again later, or choose another model."

@@ -1,0 +1,95 @@
+"""LiteLLM itself: imported late and off the event loop, kept offline, and leaving nothing behind."""
+
+import asyncio
+import importlib
+import os
+import threading
+from collections.abc import AsyncGenerator
+from concurrent.futures import Future
+from typing import Any
+
+from abs_agent.errors import ProviderError
+
+# An idle connection is kept long enough for a search's next round.
+IDLE_SECONDS = 4.0
+
+_imported: Future[Any] = Future()
+_lock = threading.Lock()
+_sessions: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncGenerator[None, None]]] = {}
+
+
+def start_import() -> None:
+    with _lock:
+        if not (_imported.running() or _imported.done()):
+            _imported.set_running_or_notify_cancel()
+            # Not a pool's thread: Ctrl-C must not wait for the import, and hundreds of calls may wait on it.
+            threading.Thread(target=_import, name="import litellm", daemon=True).start()
+
+
+async def load() -> Any:
+    start_import()
+    return _imported.result() if _imported.done() else await asyncio.wrap_future(_imported)
+
+
+def _import() -> None:
+    # This one has to stay: LiteLLM reads it whenever it is about to fetch a list or a tokenizer.
+    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+    mode_was_unset = "LITELLM_MODE" not in os.environ
+    # In any other mode the import loads a .env file.
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    try:
+        try:
+            litellm: Any = importlib.import_module("litellm")
+        finally:
+            if mode_was_unset:
+                os.environ.pop("LITELLM_MODE", None)
+        # Otherwise each error prints a banner to stdout, where the answer goes.
+        litellm.suppress_debug_info = True
+        # The first call would import this on the event loop.
+        importlib.import_module("openai.resources")
+    except Exception as error:
+        _imported.set_exception(ProviderError(f"LiteLLM could not be imported ({error}). Reinstall it."))
+    else:
+        _imported.set_result(litellm)
+
+
+async def send(litellm: Any, provider: str, arguments: dict[str, Any]) -> Any:
+    """One attempt, with LiteLLM's own retries, cache and silent dropping of parameters all off."""
+    from litellm._internal_context import is_internal_call
+
+    # An internal call skips the logging worker: a task that never ends, bound to one event loop at a time.
+    outer = is_internal_call.set(True)
+    try:
+        return await litellm.acompletion(
+            **arguments,
+            max_retries=0,
+            num_retries=0,
+            drop_params=False,
+            cache={"no-cache": True, "no-store": True},
+            shared_session=await _session(),
+        )
+    finally:
+        is_internal_call.reset(outer)
+
+
+async def _session() -> Any:
+    """This event loop's connections. LiteLLM's own would stay open after the loop has ended."""
+    loop = asyncio.get_running_loop()
+    if loop not in _sessions:
+        import aiohttp
+        from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
+
+        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS, ssl=get_ssl_configuration())
+        session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        _sessions[loop] = session, _close_with_loop(loop, session)
+        await anext(_sessions[loop][1])
+    return _sessions[loop][0]
+
+
+async def _close_with_loop(loop: asyncio.AbstractEventLoop, session: Any) -> AsyncGenerator[None, None]:
+    # A loop closes its unfinished async generators as it shuts down, and has no other hook for that.
+    try:
+        yield
+    finally:
+        del _sessions[loop]
+        await session.close()

@@ -1,0 +1,160 @@
+"""Counts what a search uses, and reserves each call's worst case so that no limit is passed."""
+
+from collections import deque
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import anyio
+
+from abs_agent.errors import BudgetSpent, InputError
+from abs_agent.models.allowance import Allowance, PromptSizes, worst_call
+from abs_agent.models.budget import Budget, limit_passed
+from abs_agent.models.prices import UNKNOWN, Price
+from abs_agent.models.protocol import Model, Reply, Request
+from abs_agent.models.sampler import FEWER_SAMPLES, SHORTER_REPLY, Sampler
+from abs_agent.models.usage import Usage
+
+
+class _Bounded(Protocol):
+    """A model that can keep within an allowance."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def price(self) -> Price: ...
+
+    def worst_case(self, request: Request, price: Price) -> Usage: ...
+
+    async def draw(self, request: Request, allowance: Allowance) -> Reply: ...
+
+
+@dataclass(eq=False, slots=True)
+class _Ticket:
+    worst: Usage | None = None
+    """None until the model's price is at hand."""
+    alone: bool = False
+    """Whether it got all that is left, because its worst case does not fit."""
+    admitted: anyio.Event = field(default_factory=anyio.Event)
+
+
+class Meter:
+    """One search's usage, on one event loop.
+
+    Requests are admitted in the order in which they were made. One is cut down only when every earlier
+    one has settled, so what it gets does not depend on which of those finished first.
+    """
+
+    def __init__(self, budget: Budget | None = None) -> None:
+        self.budget = budget or Budget()
+        self.generation = Usage()
+        self.verification = Usage()
+        self._models: list[_Bounded] = []
+        self._waiting: deque[_Ticket] = deque()
+        self._running: list[_Ticket] = []
+
+    def watch(self, model: Model) -> Model:
+        bounded = model if isinstance(model, Sampler) else _OwnModel(model)
+        self._models.append(bounded)
+        return _Metered(self, bounded, PromptSizes())
+
+    async def _complete(self, model: _Bounded, sizes: PromptSizes, request: Request) -> Reply:
+        allowance, ticket = Allowance(), _Ticket()
+        try:
+            if self.budget.limits_calls:
+                self._waiting.append(ticket)
+                worst = ticket.worst = model.worst_case(request, await self._price(model))
+                self._admit()
+                await ticket.admitted.wait()
+                if ticket.alone:
+                    allowance = Allowance(self.budget, self.generation + self.verification, sizes)
+                else:
+                    allowance = Allowance(self._just(worst))
+            return await model.draw(request, allowance)
+        finally:
+            if request.purpose == "verification":
+                self.verification += allowance.used
+            else:
+                self.generation += allowance.used
+            if self.budget.limits_calls:
+                sizes.adopt(allowance.sizes)
+                (self._running if ticket.admitted.is_set() else self._waiting).remove(ticket)
+                self._admit()
+
+    def _just(self, worst: Usage) -> Budget:
+        """A budget of `worst` in the limited quantities."""
+        return Budget(
+            max_tokens=self.budget.max_tokens and worst.input_tokens + worst.output_tokens,
+            # The same costs, added in another order, must still fit.
+            max_cost=self.budget.max_cost and (worst.cost or 0.0) * (1 + 1e-12),
+            max_calls=self.budget.max_calls and worst.calls,
+        )
+
+    async def _price(self, model: _Bounded) -> Price:
+        if self.budget.max_cost is None:
+            return UNKNOWN
+        for watched in self._models:
+            if await watched.price() == UNKNOWN:
+                raise InputError(
+                    f"The price of {watched.name} is unknown, so a cost limit cannot be kept. "
+                    "Limit tokens instead (--max-tokens)."
+                )
+        return await model.price()
+
+    def _admit(self) -> None:
+        while self._waiting and not any(running.alone for running in self._running):
+            ticket = self._waiting[0]
+            if ticket.worst is None:
+                return
+            reserved = sum((running.worst for running in self._running if running.worst), ticket.worst)
+            if limit_passed(self.budget, self.generation + self.verification + reserved):
+                if self._running:
+                    return
+                ticket.alone = True
+            self._running.append(self._waiting.popleft())
+            ticket.admitted.set()
+
+
+@dataclass(frozen=True, slots=True)
+class _Metered:
+    meter: Meter
+    model: _Bounded
+    sizes: PromptSizes
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    async def complete(self, request: Request) -> Reply:
+        return await self.meter._complete(self.model, self.sizes, request)
+
+
+@dataclass(frozen=True, slots=True)
+class _OwnModel:
+    """A user's model, which might make a call of its own for every sample."""
+
+    model: Model
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    async def price(self) -> Price:
+        return UNKNOWN
+
+    def worst_case(self, request: Request, price: Price) -> Usage:
+        one = worst_call(price, PromptSizes().bound(request.messages), 1, request.max_tokens)
+        return sum([one] * request.n, Usage())
+
+    async def draw(self, request: Request, allowance: Allowance) -> Reply:
+        prompt = allowance.sizes.bound(request.messages)
+        notes: tuple[str, ...] = ()
+        if n := len(allowance.plan(range(request.n), 1, request.max_tokens, prompt, UNKNOWN)):
+            if n < request.n:
+                request, notes = replace(request, n=n), (FEWER_SAMPLES,)
+        elif tokens := allowance.longest_reply(1, request.max_tokens, prompt, UNKNOWN):
+            request, notes = replace(request, n=1, max_tokens=tokens), (SHORTER_REPLY,)
+        else:
+            raise BudgetSpent(allowance.refusal(worst_call(UNKNOWN, prompt, 1, 1)))
+        reply = await self.model.complete(request)
+        allowance.used = reply.usage
+        return replace(reply, notes=reply.notes + notes)

@@ -1,0 +1,75 @@
+"""From a model's name to a Model."""
+
+import math
+import os
+from urllib.parse import urlsplit
+
+from abs_agent.errors import InputError, UnknownModel
+from abs_agent.models.cache import ResponseCache
+from abs_agent.models.endpoint import Endpoint, Shared
+from abs_agent.models.faults import one_line
+from abs_agent.models.protocol import Model
+from abs_agent.models.routes import EmbeddedRoute, HostedRoute, Route
+from abs_agent.models.sampler import Sampler
+
+_shared: dict[str, Shared] = {}
+
+
+def open_model(
+    name: str | None,
+    *,
+    api_base: str | None = None,
+    api_key: str | None = None,
+    cache: bool = True,
+    concurrency: int | None = None,
+) -> Model:
+    """A model by its LiteLLM name, or `local/REPO` or None for an embedded one. Nothing is started yet."""
+    if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
+        raise UnknownModel(f"{name!r} is no model's name. Write PROVIDER/NAME, such as openai/gpt-4o-mini.")
+    if concurrency is not None and (type(concurrency) is not int or concurrency < 1):
+        raise InputError(f"concurrency must be a whole number above 0, not {concurrency!r}.")
+    route: Route
+    if name is None or name.startswith("local/"):
+        if api_base:
+            raise InputError("--api-base needs the name of a model on that server. Add --model openai/NAME.")
+        from abs_agent.models.embedded import DEFAULT_MODEL, EmbeddedModel
+
+        repo = (name or DEFAULT_MODEL).removeprefix("local/")
+        identity = name = f"local/{repo}"
+        route = EmbeddedRoute(EmbeddedModel(repo))
+    else:
+        route = HostedRoute(name, _checked_base(api_base), _checked_key(api_key), _call_timeout())
+        identity = route.identity
+    endpoint = Endpoint(name, route, _shared.setdefault(identity, Shared()), concurrency)
+    return Sampler(endpoint, ResponseCache() if cache else None)
+
+
+def _checked_base(api_base: str | None) -> str | None:
+    if not api_base:
+        return None
+    try:
+        parts = urlsplit(api_base)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return api_base.strip()
+    except ValueError:
+        pass
+    raise InputError(
+        f"--api-base must be a URL such as http://localhost:8000/v1, not {one_line(api_base)!r}."
+    )
+
+
+def _checked_key(api_key: str | None) -> str | None:
+    key = (api_key or "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError("The API key holds a character that no key has. Copy it again.")
+    return key or None
+
+
+def _call_timeout() -> float:
+    text = os.environ.get("ABS_CALL_TIMEOUT") or "300"
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise InputError(f"ABS_CALL_TIMEOUT must be a number of seconds above 0, not {text!r}.")

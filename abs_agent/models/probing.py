@@ -1,0 +1,56 @@
+"""Finds out what a model can do by asking it."""
+
+from dataclasses import dataclass
+
+from abs_agent.models.prices import UNKNOWN
+from abs_agent.models.protocol import Message, Model, Request
+from abs_agent.models.sampler import Sampler
+from abs_agent.models.usage import Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Abilities:
+    """None stands for what cannot be seen from outside a user's own Model."""
+
+    n: bool
+    """Whether one call gave several samples."""
+    logprobs: bool
+    top_logprobs: int
+    """How many alternatives came back for a token, of 10 asked for."""
+    stop: bool | None
+    """Whether stop sequences were accepted."""
+    temperature: bool | None
+    """Whether a temperature was accepted. A provider may still ignore it."""
+    seed: bool | None
+    """Whether a seed was accepted. A provider may still ignore it."""
+    thinking: bool | None
+    price_known: bool
+    usage: Usage
+    """What finding out used."""
+    notes: tuple[str, ...]
+
+
+async def probe(model: Model) -> Abilities:
+    """Make two small requests, past the cache, like those of a search."""
+    if isinstance(model, Sampler):
+        model = Sampler(model.endpoint, cache=None)
+    step = Message("user", "Name a colour.")
+    steps = await model.complete(Request((step,), n=2, max_tokens=8, stop=("END",)))
+    question = Message("user", "Is 2 + 2 = 4? Answer yes or no.")
+    verdict = await model.complete(
+        Request((question,), temperature=0, max_tokens=4, top_logprobs=10, purpose="verification")
+    )
+    tokens = [token for completion in verdict.completions for token in completion.tokens or ()]
+    traits = model.endpoint.traits if isinstance(model, Sampler) else None
+    return Abilities(
+        n=len(steps.completions) == 2 and (traits.per_call > 1 if traits else steps.usage.calls <= 1),
+        logprobs=any(completion.tokens for completion in steps.completions + verdict.completions),
+        top_logprobs=max((len(token.alternatives) for token in tokens), default=0),
+        stop=traits and "stop" not in traits.refused,
+        temperature=traits and "temperature" not in traits.refused,
+        seed=traits and "seed" not in traits.refused,
+        thinking=traits and bool(traits.thinks),
+        price_known=isinstance(model, Sampler) and await model.price() != UNKNOWN,
+        usage=steps.usage + verdict.usage,
+        notes=tuple(dict.fromkeys(steps.notes + verdict.notes)),
+    )
