@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
 
 from abs_agent.models.budget import Budget, limit_passed
 from abs_agent.models.prices import Price
@@ -41,8 +40,14 @@ class PromptSizes:
         if prompt in self._counted:
             return self._counted[prompt]
         bounds = [len(prompt)]
-        bounds += [n + len(prompt) - len(commonprefix([prompt, seen])) for seen, n in self._counted.items()]
+        bounds += [n + len(prompt) - _shared_start(prompt, seen) for seen, n in self._counted.items()]
         return min(bounds) + _TEMPLATE_TOKENS
+
+
+def _shared_start(first: bytes, second: bytes) -> int:
+    return bisect_left(
+        range(1, min(len(first), len(second)) + 1), True, key=lambda n: first[:n] != second[:n]
+    )
 
 
 def _flat(messages: Sequence[Message]) -> bytes:

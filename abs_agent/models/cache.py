@@ -64,8 +64,8 @@ class ResponseCache:
 
         # These are paid for, so they are stored even if the search has just been cancelled.
         with anyio.CancelScope(shield=True):
-            stored = await self._run(insert)
-        return stored
+            return await self._run(insert)
+        raise AssertionError("nothing cancels this scope")
 
     async def _run(self, work: Callable[[sqlite3.Connection], dict[int, Sample]]) -> dict[int, Sample]:
         def locked() -> dict[int, Sample]:
@@ -110,7 +110,8 @@ def _prepare(database: sqlite3.Connection) -> None:
     database.execute("PRAGMA synchronous = NORMAL")
     if version < VERSION:
         database.execute(
-            "CREATE TABLE IF NOT EXISTS samples (key TEXT, number INTEGER, sample BLOB, PRIMARY KEY (key, number))"
+            "CREATE TABLE IF NOT EXISTS samples "
+            "(key TEXT, number INTEGER, sample BLOB, PRIMARY KEY (key, number))"
         )
         database.execute(f"PRAGMA user_version = {VERSION}")
 

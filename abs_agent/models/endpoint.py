@@ -16,7 +16,7 @@ from abs_agent.models.allowance import Call
 from abs_agent.models.faults import Passing, Refused, brief, classify
 from abs_agent.models.gate import Gate
 from abs_agent.models.protocol import Request
-from abs_agent.models.replies import Choice, read_choice
+from abs_agent.models.replies import Choice, read_choices
 from abs_agent.models.routes import Address, Route
 from abs_agent.models.traits import OPTIONAL, Traits
 
@@ -136,7 +136,7 @@ class Endpoint:
         try:
             # LiteLLM's time-out is for each read, so a reply that trickles in would never meet it.
             with anyio.move_on_after(address.timeout):
-                return _read(await library.send(litellm, address.provider, arguments), request)
+                return _read(*await library.send(litellm, arguments), request)
         except Passing as fault:
             return fault
         except Exception as error:
@@ -161,8 +161,8 @@ def _in_dialect(provider: str, sent: Mapping[str, Any]) -> dict[str, Any]:
     return parameters
 
 
-def _read(raw: Any, request: Request) -> Response:
-    choices = tuple(read_choice(choice, request.stop) for choice in raw.choices)
+def _read(raw: Any, body: Any, request: Request) -> Response:
+    choices = read_choices(raw.choices, body, request.stop)
     usage = getattr(raw, "usage", None)
     read = _count(usage, "prompt_tokens")
     # On some routes LiteLLM turns an error body with status 200 into an empty success.

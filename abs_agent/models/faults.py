@@ -15,7 +15,8 @@ _OVERFLOW = re.compile(
     r"|too many (input )?tokens|reduce the length of the messages"
 )
 _QUOTA = re.compile(
-    r"insufficient[_ ](quota|balance|credits|funds)|credit balance|billing_hard_limit|per[ _]?day|spend(ing)? (limit|cap)"
+    r"insufficient[_ ](quota|balance|credits|funds)|credit balance|billing_hard_limit"
+    r"|per[ _]?day|spend(ing)? (limit|cap)"
 )
 _BAD_KEY = re.compile(
     r"api[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect|missing)( \w+)?[_ ](x-)?api[_ -]key"

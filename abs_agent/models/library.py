@@ -53,23 +53,29 @@ def _import() -> None:
         _imported.set_result(litellm)
 
 
-async def send(litellm: Any, provider: str, arguments: dict[str, Any]) -> Any:
-    """One attempt, with LiteLLM's own retries, cache and silent dropping of parameters all off."""
+async def send(litellm: Any, arguments: dict[str, Any]) -> tuple[Any, Any]:
+    """One attempt, with LiteLLM's own retries, cache and silent dropping of parameters all off.
+
+    Returns LiteLLM's response, and the provider's body as JSON text or data.
+    """
     from litellm._internal_context import is_internal_call
 
+    bodies = [None]
     # An internal call skips the logging worker: a task that never ends, bound to one event loop at a time.
     outer = is_internal_call.set(True)
     try:
-        return await litellm.acompletion(
+        response = await litellm.acompletion(
             **arguments,
             max_retries=0,
             num_retries=0,
             drop_params=False,
             cache={"no-cache": True, "no-store": True},
             shared_session=await _session(),
+            logger_fn=lambda details: bodies.append(details.get("original_response")),
         )
     finally:
         is_internal_call.reset(outer)
+    return response, bodies[-1]
 
 
 async def _session() -> Any:

@@ -1,9 +1,11 @@
 """A provider's choice as a Completion: no thinking, cut at the stop, with usable log-probabilities."""
 
+import json
 import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 from abs_agent.models.protocol import Completion, Token
@@ -27,7 +29,27 @@ class Choice:
     """Whether the provider's content filter ended it."""
 
 
-def read_choice(choice: Any, stop: Sequence[str]) -> Choice:
+def read_choices(choices: Sequence[Any], body: Any, stop: Sequence[str]) -> tuple[Choice, ...]:
+    """`choices` are LiteLLM's, and `body` is what the provider sent."""
+    logprobs = [_field(choice, "logprobs") for choice in choices]
+    # LiteLLM discards Ollama's log-probabilities, and anyone's when two choices have the same values.
+    if not all(logprobs) and len(sent := _logprobs_in(body)) == len(choices):
+        logprobs = sent
+    return tuple(_read(choice, scores, stop) for choice, scores in zip(choices, logprobs, strict=True))
+
+
+def _logprobs_in(body: Any) -> list[Any]:
+    try:
+        body = json.loads(body) if isinstance(body, str) else body
+    except ValueError:
+        return []
+    if native := _field(body, "logprobs"):
+        return [{"content": native}]
+    choices = _field(body, "choices") or _field(body, "candidates") or ()
+    return [_field(choice, "logprobs") or _field(choice, "logprobsResult") for choice in choices]
+
+
+def _read(choice: Any, logprobs: Any, stop: Sequence[str]) -> Choice:
     message = _field(choice, "message")
     written = _whole(_field(message, "content") or "")
     reasoning = _field(message, "reasoning_content") or ""
@@ -36,7 +58,7 @@ def read_choice(choice: Any, stop: Sequence[str]) -> Choice:
     text = _before_stop(visible.lstrip() if thought else visible, stop)
     stopped = any(sequence and sequence in visible for sequence in stop)
     finish = _field(choice, "finish_reason")
-    entries = list(_entries(_field(choice, "logprobs")))
+    entries = list(_entries(logprobs))
     tokens = _tokens_of(text, _usable(entries, written), thought, stop)
     return Choice(
         Completion(text, tuple(tokens) or None, cut_off=finish == "length" and not stopped),
@@ -74,6 +96,12 @@ def _entries(logprobs: Any) -> Iterator[_Entry]:
     if content := _field(logprobs, "content"):
         for entry in content:
             yield _field(entry, "token"), _field(entry, "logprob"), _pairs(_field(entry, "top_logprobs"))
+        return
+    if chosen := _field(logprobs, "chosenCandidates"):
+        # Gemini leaves out a field that is zero.
+        for entry, top in zip_longest(chosen, (_field(logprobs, "topCandidates") or [])[: len(chosen)]):
+            others = [(o.get("token"), o.get("logProbability", 0.0)) for o in _field(top, "candidates") or ()]
+            yield entry.get("token"), entry.get("logProbability", 0.0), others
         return
     # The shape of the older completions API, which Together still uses.
     tops = _field(logprobs, "top_logprobs")

@@ -1,4 +1,4 @@
-"""Gets a request's samples: from the cache first, then in waves of concurrent calls that fit its allowance."""
+"""Gets a request's samples: from the cache, then in waves of concurrent calls that fit its allowance."""
 
 import math
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ class Sampler:
         return await self.endpoint.route.price()
 
     def worst_case(self, request: Request, price: Price) -> Usage:
-        """A call for every sample; and, until the model has shown whether it thinks, a second with room to."""
+        """A call for every sample; and, until we know whether the model thinks, a second with room to."""
         traits = self.endpoint.traits
         tries = [traits, replace(traits, thinks=True)] if traits.thinks is None else [traits]
         prompt = PromptSizes().bound(request.messages)
