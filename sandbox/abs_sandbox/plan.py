@@ -1,0 +1,101 @@
+"""What a sandbox's kernels are made from, and the folder that holds it."""
+
+import os
+import pickle
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from abs_sandbox.interpreter import Interpreter
+from abs_sandbox.kernel import values
+from abs_sandbox.limits import Limits
+from abs_sandbox.outcome import SandboxError
+
+# The path of a Unix socket holds about 100 bytes, and the kernel's sockets are two levels down.
+_LONGEST_BASE = 56
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    code: str
+    """What to run."""
+    name: str
+    """Its file name in stack frames."""
+    seconds: float
+    """Its time limit."""
+    before: str = ""
+    """Hidden code that runs first."""
+    capture: Mapping[str, str] = field(default_factory=dict)
+    """Expressions to evaluate afterwards."""
+    root: Mapping[str, object] | None = None
+    """For the setup step, how to fill the namespace."""
+
+    def request(self, folder: Path, limits: Limits) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "name": self.name,
+            "before": self.before,
+            "capture": dict(self.capture),
+            "folder": str(folder),
+            "memory": limits.memory,
+            "disk": limits.disk,
+            "output": limits.output,
+            **({"root": dict(self.root)} if self.root else {}),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    folder: Path
+    """Holds the given files and variables, and a folder for each kernel."""
+    interpreter: Interpreter
+    """The Python that runs steps."""
+    confinement: str
+    """The level in force."""
+    readable: tuple[Path, ...]
+    """The caller's further read-only paths."""
+    environment: Mapping[str, str]
+    """The caller's additions to the clean environment."""
+    limits: Limits
+    """What each step may use."""
+
+
+def make_folder() -> Path:
+    base = Path(tempfile.gettempdir()).resolve()
+    if len(os.fsencode(base)) > _LONGEST_BASE and sys.platform != "win32":
+        base = Path("/tmp").resolve()
+    return Path(tempfile.mkdtemp(prefix="abs-sandbox-", dir=base))
+
+
+def store_files(folder: Path, files: Sequence[Path]) -> None:
+    """Steps get copies, so that the originals are safe at every level of confinement."""
+    inputs = folder / "given" / "files"
+    inputs.mkdir(parents=True)
+    for file in dict.fromkeys(files):
+        if (inputs / file.name).exists():
+            raise SandboxError(f"Two input files are named {file.name}. Rename one of them.")
+        if not file.is_file():
+            raise SandboxError(f"The input {file} is not a file. Check its path.")
+        shutil.copyfile(file, inputs / file.name)
+
+
+def store_variables(folder: Path, variables: Mapping[str, object], own_python: bool) -> str | None:
+    """Pickle is fastest, but only the same versions of the libraries can read it."""
+    if not variables:
+        return None
+    path = folder / "given" / "variables"
+    with path.open("wb") as file:
+        if not own_python:
+            file.write(values.dumps(dict(variables)))
+            return str(path)
+        try:
+            pickle.dump(dict(variables), file, pickle.HIGHEST_PROTOCOL)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise SandboxError(
+                f"A variable cannot be copied ({error}). Make it in the setup code."
+            ) from error
+    return str(path)
