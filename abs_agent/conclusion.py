@@ -15,7 +15,8 @@ def conclude(search: Search, tallies: Sequence[Tally], usage: SearchUsage, expla
     ranked = [_alternative(task, tally) for tally in tallies]
     leader = ranked[0] if ranked else Alternative(None, 0.0, "", 0)
     answered = status != "unanswered"
-    notes = [*task.notes(), *(tallies[0].warnings if tallies else ()), *sorted(search.notes)]
+    objections = tallies[0].objections if tallies else []
+    notes = [*task.notes(), *(objection.warning for objection in objections), *sorted(search.notes)]
     if search.calls.stopped:
         notes.append(f"The search stopped early: {search.calls.stopped}.")
     if search.calls.lost:
@@ -32,6 +33,7 @@ def conclude(search: Search, tallies: Sequence[Tally], usage: SearchUsage, expla
         notes=tuple(dict.fromkeys(notes)),
         usage=usage,
         reason=reason,
+        objections=tuple(dict.fromkeys(objection.check for objection in objections)),
         explanation=explanation,
         scoring=_scoring(search),
         lost_calls=len(search.calls.lost),
@@ -48,7 +50,7 @@ def _status(search: Search, tallies: Sequence[Tally]) -> tuple[Status, str | Non
     if seen.answer is None:
         return "unanswered", seen.refusal
     doubts = [
-        (bool(leader.warnings), "A check objects to this answer."),
+        (bool(leader.objections), "A check objects to this answer."),
         (not leader.paths[0].is_accepted, "The verifier rejected every answer."),
         (search.calls.stopped is not None, f"The search stopped early: {search.calls.stopped}."),
         (leader.share < CLEAR_MAJORITY and not leader.is_settled, "The paths reached different answers."),

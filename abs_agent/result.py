@@ -56,6 +56,8 @@ class Result:
     usage: SearchUsage
     reason: str | None = None
     """Why the status is not `agreed`."""
+    objections: tuple[str, ...] = ()
+    """The names of the checks that object to the answer. Their warnings are among the notes."""
     explanation: str | None = None
     """Prose that the model wrote from the answer, if the task asks for it."""
     scoring: Scoring = Scoring()
@@ -87,6 +89,7 @@ class Result:
             "notes": list(self.notes),
             "usage": asdict(self.usage),
             "reason": self.reason,
+            "objections": list(self.objections),
             "explanation": self.explanation,
             "scoring": asdict(self.scoring),
             "lost_calls": self.lost_calls,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from abs_agent.search.merging import SameAnswer, group, same_proposal
 from abs_agent.search.node import Node
 from abs_agent.search.trust import softmax
+from abs_agent.task import Objection
 
 CLEAR_MAJORITY = 2 / 3
 
@@ -28,11 +29,10 @@ class Tally:
         return self.share >= CLEAR_MAJORITY - 1e-9 and len(origins) >= 2
 
     @property
-    def warnings(self) -> list[str]:
+    def objections(self) -> list[Objection]:
         """What checks object to in the best path, or in any other that counts with it."""
         counted = [self.paths[0], *(node for node in self.paths if node.is_accepted)]
-        objections = (item for node in counted for item in node.step.observation.objections)
-        return list(dict.fromkeys(objection.warning for objection in objections))
+        return [objection for node in counted for objection in node.step.observation.objections]
 
 
 def vote(proposals: Iterable[Node], same_answer: SameAnswer) -> list[Tally]:

@@ -1,1 +1,28 @@
 """What users run: questions about tables, code generation and evaluation."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from abs_tasks.sandbox_options import SandboxOptions
+    from abs_tasks.tables.ask import ask, ask_async
+    from abs_tasks.tables.question import TableQuestion
+    from abs_tasks.tables.reading import read_tables
+
+__all__ = ["SandboxOptions", "TableQuestion", "ask", "ask_async", "read_tables"]
+
+# Imported on first use, so that the command line starts without pandas.
+_HOMES = {
+    "SandboxOptions": "sandbox_options",
+    "TableQuestion": "tables.question",
+    "ask": "tables.ask",
+    "ask_async": "tables.ask",
+    "read_tables": "tables.reading",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from abs_tasks.cli import main
+
+main()

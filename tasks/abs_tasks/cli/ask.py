@@ -1,0 +1,57 @@
+"""`abs-agent ask`: a question about tables."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from abs_agent.errors import InputError
+from abs_tasks.cli.flags import SearchFlags
+from abs_tasks.cli.reading_flags import ReadingFlags
+
+
+def ask(
+    *arguments: Annotated[str, Parameter(name="FILE... QUESTION")],
+    private: bool = False,
+    json: bool = False,
+    trace: Path | None = None,
+    search: SearchFlags | None = None,
+    reading: ReadingFlags | None = None,
+) -> int:
+    """Answer a question about tables.
+
+    Parameters
+    ----------
+    arguments
+        One or more files, then the question in quotes.
+    private
+        Send the model only the names and types of columns, and no cell's value.
+    json
+        Print the result as one JSON object.
+    trace
+        Save the whole search to this file.
+    """
+    if len(arguments) < 2:
+        raise InputError(
+            'Give one or more files, then a question: abs-agent ask sales.csv "How many orders?"'
+        )
+    *files, question = arguments
+    if _is_file(question):
+        raise InputError(f"The question is missing: {question} is a file. Put the question last, in quotes.")
+    search = search or SearchFlags()
+    agent, sandbox = search.agent(), search.sandbox()
+
+    # These import pandas, which --help should not wait for.
+    from abs_tasks import TableQuestion, read_tables
+    from abs_tasks.cli.search import solve_and_print
+
+    tables = read_tables(*files, **(reading or ReadingFlags()).options())
+    task = TableQuestion(tables, question, private=private, sandbox=sandbox)
+    return solve_and_print(agent, task, as_json=json, trace=trace)
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).is_file()
+    except OSError:
+        return False

@@ -1,0 +1,25 @@
+"""Running one search from the command line."""
+
+import json
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from abs_agent.agent import Agent
+from abs_agent.task import Task
+from abs_tasks.blocking import run_blocking
+from abs_tasks.cli.answer import print_result
+from abs_tasks.cli.progress import showing_progress
+
+NO_ANSWER = 3
+
+
+def solve_and_print(agent: Agent, task: Task[Any], *, as_json: bool, trace: Path | None) -> int:
+    """Gives the exit code."""
+    with showing_progress() as listener:
+        result = run_blocking(partial(agent.solve, task, on_event=listener, trace=trace))
+    if as_json:
+        print(json.dumps(result.to_json()))
+    else:
+        print_result(result)
+    return NO_ANSWER if result.status == "unanswered" else 0

@@ -1,0 +1,76 @@
+"""From a step's outcome to an observation: its answer, and what the checks say of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from abs_agent.task import Answer, Observation
+from abs_sandbox import Opaque, Outcome
+from abs_tasks.code_blocks import parse
+from abs_tasks.tables.checks.ambiguity import check_ambiguity
+from abs_tasks.tables.checks.behaviour import Facts, check_behaviour, is_empty, no_such_rows, read_facts
+from abs_tasks.tables.checks.finding import Finding
+from abs_tasks.tables.checks.provenance import check_provenance
+from abs_tasks.tables.reading import Tables
+from abs_tasks.tables.reports import FullReport, PrivateReport, Report
+from abs_tasks.values import unwrap
+
+CAPTURE = {"answer": "answer", "facts": "_abs_probe.report()", "chart": "_abs_chart_values()"}
+
+
+@dataclass(frozen=True, slots=True)
+class Observer:
+    tables: Tables
+    question: str
+    private: bool
+
+    @property
+    def _report(self) -> Report:
+        return PrivateReport() if self.private else FullReport()
+
+    def observe(self, steps: Sequence[str], outcome: Outcome) -> Observation:
+        """`steps` is the whole path, since an answer inherits the faults of the steps before it."""
+        report = self._report
+        output = report.output(outcome)
+        if not outcome.ok:
+            error = report.error(steps[-1], outcome, self.tables)
+            return Observation(_lines(output, error), error=error)
+        facts = read_facts(outcome.captured.get("facts"))
+        value = outcome.captured.get("answer")
+        is_chart = bool(outcome.figures) and (value is None or isinstance(unwrap(value), Opaque))
+        if facts is None:
+            error = "The step changed names that begin with _abs, or its answer could not be read."
+        elif facts.refusal is not None and (value is None or isinstance(value, Opaque)):
+            reason = facts.refusal.strip() or "The model found that the data cannot answer this."
+            return Observation(_lines(output, report.refusal(reason)), refusal=reason)
+        elif is_chart:
+            seen = self._proposal(steps, outcome.captured.get("chart", []), facts, is_chart=True)
+            return replace(
+                seen, text=_lines(output, "A chart was drawn.", seen.text), figures=outcome.figures
+            )
+        elif "answer" not in outcome.captured:
+            return Observation(output or "(no output)")
+        elif isinstance(unwrap(value), Opaque):
+            error = "`answer` is not data. Set it to a number, text, date, list, Series or DataFrame."
+        else:
+            seen = self._proposal(steps, value, facts, is_chart=False)
+            return replace(seen, text=_lines(output, seen.text), figures=outcome.figures)
+        return Observation(_lines(output, error), error=error)
+
+    def _proposal(self, steps: Sequence[str], value: object, facts: Facts, *, is_chart: bool) -> Observation:
+        text = self._report.answer(value)
+        if reason := no_such_rows(facts, value, self.tables, self.question):
+            return Observation(self._report.refusal(reason), refusal=reason)
+        program = parse("\n".join(steps))
+        findings: list[Finding] = [
+            *(check_provenance(program, self.question, is_chart=is_chart) if program else ()),
+            *check_behaviour(facts, value, self.tables),
+            *check_ambiguity(program, value, self.tables),
+        ]
+        objections = tuple(finding.objection(private=self.private) for finding in findings)
+        if is_empty(value):
+            return Observation(text, refusal=findings[0].problem, objections=objections)
+        return Observation(text, answer=Answer(value), objections=objections)
+
+
+def _lines(*parts: str) -> str:
+    return "\n".join(filter(None, parts))

@@ -1,0 +1,238 @@
+"""Runs inside the kernel, and watches what a step's pandas calls really do.
+
+The kernel may be the user's own environment, so this needs only Python 3.10 and pandas 1.5.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+import sys
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_MOST_SPELLINGS = 20_000
+"""A column with more distinct values than this is not a category."""
+
+Watcher = Callable[..., None]
+
+
+def spelling(text: str) -> str:
+    """What is left of a value when case, spacing and accents are set aside."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return " ".join(bare.casefold().split())
+
+
+def spelling_groups(values: Any) -> list[list[str]]:
+    """The sets of distinct values that differ only in spelling."""
+    groups: dict[str, list[str]] = {}
+    for value in values:
+        if isinstance(value, str):
+            groups.setdefault(spelling(value), []).append(value)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def is_text(column: Any) -> bool:
+    return bool(column.dtype.kind in "OSU")
+
+
+class Refusal:
+    def __init__(self, reason: object = "") -> None:
+        self.reason = str(reason)
+
+
+class Probe:
+    """Facts add up along a path, since each step inherits its parent's."""
+
+    def __init__(self) -> None:
+        self.sought: dict[tuple[str, Any], bool] = {}
+        """For each column and value compared with it, whether any row matched."""
+        self.matched: dict[str, set[str]] = {}
+        self.passed_over: dict[str, set[str]] = {}
+        self.split: dict[str, list[str]] = {}
+        self.selections: dict[tuple[Any, int], bool] = {}
+        """For each place in the code that selects rows, whether it ever got any."""
+        self.summed_nothing = False
+        self.joins: list[tuple[dict[Any, Any], Any, int]] = []
+        """Of each join's repeated side: its columns after the join, their source rows, and its size."""
+        self.summed_repeats: dict[str, list[int]] = {}
+        self.refusal: Refusal | None = None
+        self._busy = False
+        self._querying = False
+
+    def cannot_answer(self, reason: object = "") -> Refusal:
+        self.refusal = Refusal(reason)
+        return self.refusal
+
+    def begin_step(self) -> None:
+        self.refusal = None
+
+    def report(self) -> dict[str, Any]:
+        missed = {name: sorted(values - self.matched[name]) for name, values in self.passed_over.items()}
+        return {
+            "unmatched": [list(key) for key, found in self.sought.items() if not found],
+            "missed_spellings": {name: values for name, values in missed.items() if values},
+            "split_spellings": self.split,
+            "selected_nothing": not all(self.selections.values()),
+            "summed_nothing": self.summed_nothing,
+            "summed_repeats": self.summed_repeats,
+            "refusal": self.refusal.reason if self.refusal else None,
+        }
+
+    def install(self) -> None:
+        frame, series = pd.DataFrame, pd.Series
+        by_series, by_frame = pd.core.groupby.SeriesGroupBy, pd.core.groupby.DataFrameGroupBy  # type: ignore[attr-defined]
+        strings, indexer = type(pd.Series([""]).str), type(pd.Series([""]).loc)
+        watched: list[tuple[Any, str, Watcher]] = [
+            (series, "__eq__", self._equal),
+            (series, "eq", self._equal),
+            (series, "__ne__", lambda mask, column, other: self._equal(~mask, column, other)),
+            (series, "isin", self._among),
+            *((strings, name, self._matches) for name in ("contains", "startswith", "endswith", "match")),
+            *((owner, "__getitem__", self._selected) for owner in (frame, series)),
+            (indexer, "__getitem__", lambda rows, loc, key: self._selected(rows, loc.obj)),
+            (frame, "query", self._selected),
+            (frame, "groupby", self._grouped),
+            *((series, name, self._counted) for name in ("value_counts", "nunique", "unique")),
+            (frame, "merge", functools.partial(self._joined, frame.merge)),
+            (frame, "join", functools.partial(self._joined, frame.join)),
+            (pd, "merge", functools.partial(self._joined, pd.merge)),
+            *((owner, "sum", self._summed) for owner in (series, frame, by_series, by_frame)),
+            *((owner, "agg", self._aggregated) for owner in (series, frame, by_series, by_frame)),
+        ]
+        for owner, name, watcher in watched:
+            setattr(owner, name, self._watching(getattr(owner, name), watcher, is_query=name == "query"))
+
+    def _watching(self, original: Any, watcher: Watcher, *, is_query: bool) -> Any:
+        @functools.wraps(original)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            caller = sys._getframe(1)
+            from_step = caller.f_globals.get("__name__") == "__main__"
+            if self._busy or not (from_step or self._querying):
+                return original(*args, **kwargs)
+            if is_query:
+                # query() finds @variables by counting frames, and this one is extra.
+                kwargs["level"] = kwargs.get("level", 0) + 1
+            querying, self._querying = self._querying, self._querying or is_query
+            try:
+                result = original(*args, **kwargs)
+            finally:
+                self._querying = querying
+            self._busy, self._place = True, (caller.f_code, caller.f_lasti)
+            # Watching must never change what a step does.
+            with contextlib.suppress(Exception):
+                watcher(result, *args, **kwargs)
+            self._busy = False
+            return result
+
+        return call
+
+    def _equal(self, mask: Any, column: Any, other: Any) -> None:
+        if isinstance(other, (str, int, float)) and not isinstance(other, bool):
+            self.sought[column.name, other] = self.sought.get((column.name, other)) or bool(mask.any())
+            self._compare_spellings(mask, column, [other])
+
+    def _among(self, mask: Any, column: Any, values: Any) -> None:
+        if isinstance(values, (list, tuple, set)) and len(values) <= 50:
+            found = set(column[mask].unique())
+            for value in values:
+                if isinstance(value, (str, int, float)):
+                    self.sought[column.name, value] = self.sought.get((column.name, value)) or value in found
+            self._compare_spellings(mask, column, values)
+
+    def _matches(self, mask: Any, strings: Any, pattern: Any, *_: Any, **__: Any) -> None:
+        mask, column = mask.eq(True), strings._data
+        if not mask.any():
+            self.sought.setdefault((column.name, pattern), False)
+        self._compare_spellings(mask, column, [])
+
+    def _compare_spellings(self, mask: Any, column: Any, sought: Any) -> None:
+        if not is_text(column) or column.name is None:
+            return
+        matched = {value for value in column[mask.fillna(False)].unique() if isinstance(value, str)}
+        values = column.unique() if matched else []
+        if 0 < len(values) <= _MOST_SPELLINGS:
+            wanted = {spelling(value) for value in [*matched, *sought] if isinstance(value, str)}
+            alike = {value for value in values if isinstance(value, str) and spelling(value) in wanted}
+            self.matched.setdefault(column.name, set()).update(matched)
+            self.passed_over.setdefault(column.name, set()).update(alike - matched)
+
+    def _selected(self, rows: Any, source: Any, *_: Any, **__: Any) -> None:
+        if isinstance(rows, (pd.DataFrame, pd.Series)) and len(source) and not self._querying:
+            self.selections[self._place] = self.selections.get(self._place) or len(rows) > 0
+
+    def _grouped(self, groups: Any, table: Any, by: Any = None, *_: Any, **__: Any) -> None:
+        for key in by if isinstance(by, list) else [by]:
+            self._counted(groups, key if isinstance(key, pd.Series) else table[key])
+
+    def _counted(self, result: Any, column: Any, *_: Any, **__: Any) -> None:
+        values = column.unique() if is_text(column) else []
+        groups = spelling_groups(values) if len(values) <= _MOST_SPELLINGS else []
+        if groups:
+            self.split[str(column.name)] = groups[0]
+
+    def _joined(self, join: Any, joined: Any, left: Any, *args: Any, **kwargs: Any) -> None:
+        name = "other" if "other" in kwargs else "right"
+        right, args = (kwargs.pop(name), args) if name in kwargs else (args[0], args[1:])
+        sides = [left, right.to_frame() if isinstance(right, pd.Series) else right]
+        marks = ["\0left", "\0right"]
+        marked = [
+            side.assign(**{mark: np.arange(len(side))}) for side, mark in zip(sides, marks, strict=True)
+        ]
+        sources = join(*marked, *args, **kwargs)
+        for side, mark, suffix in zip(sides, marks, kwargs.get("suffixes", ("_x", "_y")), strict=True):
+            rows = sources[mark]
+            if rows.dropna().duplicated().any():
+                names = [name if name in joined else f"{name}{suffix}" for name in side.columns]
+                self.joins.append(({name: joined[name] for name in names if name in joined}, rows, len(side)))
+
+    def _summed(self, total: Any, data: Any, *_: Any, **__: Any) -> None:
+        data = data if isinstance(data, (pd.Series, pd.DataFrame)) else data._selected_obj
+        self.summed_nothing |= len(data) == 0
+        for name in [data.name] if isinstance(data, pd.Series) else data.columns:
+            self._check_repeats(data if isinstance(data, pd.Series) else data[name])
+
+    def _aggregated(self, total: Any, data: Any, *args: Any, **kwargs: Any) -> None:
+        data = data if isinstance(data, (pd.Series, pd.DataFrame)) else data._selected_obj
+        asked = [*(args[0].items() if args and isinstance(args[0], dict) else ()), *kwargs.values()]
+        if isinstance(data, pd.DataFrame) and asked:
+            data = data[[name for name, function in asked if "sum" in repr(function)]]
+        if "sum" in repr((args, kwargs)):
+            self._summed(total, data)
+
+    def _check_repeats(self, summed: Any) -> None:
+        for columns, rows, size in self.joins:
+            column = columns.get(summed.name)
+            if column is None or column.dtype.kind not in "iuf":
+                continue
+            # What is summed must still be rows of the join: a step may have dropped the repeats since.
+            if not summed.index.equals(column.index):
+                if not (column.index.is_unique and summed.index.isin(column.index).all()):
+                    continue
+                column, rows = column.loc[summed.index], rows.loc[summed.index]
+            if column.equals(summed) and rows.dropna().duplicated().any():
+                self.summed_repeats[str(summed.name)] = [len(rows.dropna()), min(size, rows.nunique())]
+
+
+def chart_values() -> list[list[float]]:
+    """The numbers in each series of the open figures."""
+    plt = sys.modules["matplotlib.pyplot"]
+    series = []
+    for axes in (axes for number in plt.get_fignums() for axes in plt.figure(number).axes):
+        series += [line.get_ydata(orig=False) for line in axes.lines]
+        series += [bars.datavalues for bars in axes.containers if hasattr(bars, "datavalues")]
+        series.append([(part.theta2 - part.theta1) / 360 for part in axes.patches if hasattr(part, "theta1")])
+        for drawn in axes.collections:
+            if type(drawn).__name__ == "PathCollection":
+                series.append(drawn.get_offsets()[:, 1])
+            elif drawn.get_array() is not None:
+                series.append(drawn.get_array())
+            else:
+                series += [path.vertices[:, 1] for path in drawn.get_paths()]
+        series += [image.get_array() for image in axes.images]
+    return [np.asarray(values, dtype=float).ravel().tolist() for values in series if len(values)]

@@ -1,0 +1,54 @@
+"""The prompts of a table question. All begin alike, so that a provider reads their beginning only once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from abs_agent.models.protocol import Message
+from abs_agent.task import Feedback, Step
+from abs_tasks.code_blocks import fenced
+from abs_tasks.templates import render
+from abs_tasks.values import shorten
+
+
+@dataclass(frozen=True, slots=True)
+class Prompts:
+    opening: str
+    """The description of the tables, and the question."""
+    examples: bool
+
+    def step(self, path: Sequence[Step], feedback: Feedback | None) -> list[Message]:
+        if feedback is None:
+            return self._conversation(path, "Continue, and set `answer`." if path else "")
+        # Shown as a turn of its own, failed code is copied. So it appears only where the complaint needs it.
+        seen = feedback.step.observation
+        attempt = "" if seen.error is not None else f"{fenced(feedback.step.text)}\n{seen.text}\n"
+        return self._conversation(
+            path, f"An earlier attempt was wrong.\n{attempt}{feedback.message}\nWrite different code."
+        )
+
+    def verdict(self, path: Sequence[Step], step: Step) -> list[Message]:
+        code = fenced(shorten(step.text, 4000))
+        return self._conversation(path, f"Review this step:\n{code}\nResult:\n{step.observation.text}")
+
+    def explanation(self, path: Sequence[Step]) -> list[Message]:
+        request = (
+            "Now write no code. Answer the question in two or three sentences, from these results alone."
+        )
+        return self._conversation(path, request)
+
+    def _conversation(self, path: Sequence[Step], request: str) -> list[Message]:
+        messages = [*_beginning(self.examples), Message("user", self.opening)]
+        for step in path:
+            messages.append(Message("assistant", fenced(step.text)))
+            messages.append(Message("user", f"<data>\n{step.observation.text}\n</data>"))
+        return [*messages[:-1], Message("user", f"{messages[-1].content}\n\n{request}".rstrip())]
+
+
+@cache
+def _beginning(examples: bool) -> tuple[Message, ...]:
+    turns = render(__package__, "examples.jinja").split("\n---\n") if examples else []
+    return (
+        Message("system", render(__package__, "instructions.jinja")),
+        *(Message("assistant" if place % 2 else "user", turn) for place, turn in enumerate(turns)),
+    )

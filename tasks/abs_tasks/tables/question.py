@@ -1,0 +1,140 @@
+"""A question about tables, answered in pandas steps."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import pandas as pd
+from anyio import to_thread
+
+from abs_agent.errors import InputError
+from abs_agent.models.protocol import Message
+from abs_agent.task import Feedback, Observation, Step
+from abs_sandbox import Branch
+from abs_tasks.kernel_task import KernelTask
+from abs_tasks.sandbox_options import SandboxOptions
+from abs_tasks.tables import probe
+from abs_tasks.tables.description import describe, tokens
+from abs_tasks.tables.observer import CAPTURE, Observer
+from abs_tasks.tables.prompting import Prompts
+from abs_tasks.tables.reading import read_tables
+from abs_tasks.tables.rounding import asked_decimals, needs_rounding
+from abs_tasks.values import has_labels, same_value, to_json
+
+_LEAST_DESCRIPTION = 150
+
+_SETUP = """\
+import numpy as np
+import pandas as pd
+df = next(iter(tables.values()))
+_abs = {{"__name__": "abs_probe"}}
+exec(compile({source!r}, "<probe>", "exec"), _abs)
+_abs_probe, _abs_chart_values = _abs["Probe"](), _abs["chart_values"]
+_abs_probe.install()
+cannot_answer = _abs_probe.cannot_answer
+"""
+_BEFORE_STEP = "globals().pop('answer', None); _abs_probe.begin_step()"
+
+
+class TableQuestion(KernelTask):
+    """`tables` is whatever `read_tables` takes or gives.
+
+    `form` is a sentence on the form that the answer must take. With `prose`, the model also writes a few
+    sentences from the executed answer. With `private`, no cell's value is sent to the model.
+    """
+
+    max_steps = 4
+    max_step_tokens = 400
+
+    def __init__(
+        self,
+        tables: Any,
+        question: str,
+        *,
+        form: str | None = None,
+        prose: bool = False,
+        private: bool = False,
+        description_tokens: int = 2000,
+        sandbox: SandboxOptions | None = None,
+    ) -> None:
+        super().__init__(sandbox)
+        if not isinstance(question, str) or not question.strip():
+            raise InputError("The question is empty. Give the tables first, then the question as text.")
+        if prose and private:
+            raise InputError("Prose is written from the answer's values, which a private question withholds.")
+        if description_tokens < _LEAST_DESCRIPTION:
+            raise InputError(f"description_tokens must be at least {_LEAST_DESCRIPTION}.")
+        self.tables = read_tables(tables)
+        self.statement = " ".join(filter(None, [question.strip(), form]))
+        self._prose = prose
+        self._budget = description_tokens
+        self._decimals = asked_decimals(question)
+        self._observer = Observer(self.tables, question, private)
+        self._steps: dict[Branch, tuple[str, ...]] = {}
+        """The code that led to each live branch."""
+        self._rounded: set[str] = set()
+        """The steps whose answer needed the rounding that the question asks for."""
+
+    def sandbox_contents(self) -> Mapping[str, Any]:
+        return {
+            "variables": {"tables": dict(self.tables)},
+            "setup": _SETUP.format(source=inspect.getsource(probe)),
+        }
+
+    async def __aenter__(self) -> Self:
+        self._steps.clear()
+        self._prompts = Prompts(await to_thread.run_sync(self._opening, self._budget), examples=True)
+        return await super().__aenter__()
+
+    async def apply(self, state: Branch, step: str) -> tuple[Branch, Observation]:
+        before = _BEFORE_STEP + ("\nimport matplotlib.pyplot as plt" if "plt." in step else "")
+        branch = await state.run(step, before=before, capture=CAPTURE)
+        if branch.outcome.ok and needs_rounding(branch.outcome.captured.get("answer"), self._decimals):
+            await branch.close()
+            self._rounded.add(step)
+            branch = await state.run(self._finished(step), before=before, capture=CAPTURE)
+        steps = self._steps[branch] = (*self._steps.get(state, ()), step)
+        return branch, await to_thread.run_sync(self._observer.observe, steps, branch.outcome)
+
+    async def release(self, state: Branch) -> None:
+        self._steps.pop(state, None)
+        await super().release(state)
+
+    def prompt(self, path: Sequence[Step], feedback: Feedback | None) -> Sequence[Message]:
+        return self._prompts.step(path, feedback)
+
+    def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
+        return self._prompts.verdict(path, step)
+
+    def explanation_prompt(self, path: Sequence[Step]) -> Sequence[Message] | None:
+        return self._prompts.explanation(path) if self._prose else None
+
+    def shorten(self) -> bool:
+        budget = max(tokens(self._prompts.opening) // 2, _LEAST_DESCRIPTION)
+        shorter = replace(self._prompts, opening=self._opening(budget))
+        if len(shorter.opening) >= len(self._prompts.opening):
+            shorter = replace(self._prompts, examples=False)
+        changed, self._prompts = shorter != self._prompts, shorter
+        return changed
+
+    def same_answer(self, first: object, second: object) -> bool:
+        return same_value(first, second, self._decimals)
+
+    def code(self, path: Sequence[Step]) -> str:
+        return "\n".join([*(step.text for step in path[:-1]), self._finished(path[-1].text)])
+
+    def notes(self) -> Sequence[str]:
+        return [*self.tables.notes, *super().notes()]
+
+    def details(self, answer: object) -> Mapping[str, object]:
+        # JSON gives a series as a bare list, which would lose what its values are of.
+        labelled = isinstance(answer, pd.Series) and has_labels(answer)
+        return {**super().details(answer), **({"labels": to_json(answer.index)} if labelled else {})}  # type: ignore[attr-defined]
+
+    def _finished(self, step: str) -> str:
+        return f"{step}\nanswer = round(answer, {self._decimals})" if step in self._rounded else step
+
+    def _opening(self, budget: int) -> str:
+        description = describe(self.tables, self.statement, budget=budget, private=self._observer.private)
+        return f"{description}\nQuestion: {self.statement}"
