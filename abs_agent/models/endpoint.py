@@ -128,15 +128,14 @@ class Endpoint:
         import httpx
 
         arguments = {
-            **address.arguments,
-            **_in_dialect(address.provider, sent),
+            **address.arguments_for(sent),
             "messages": [{"role": message.role, "content": message.content} for message in request.messages],
             "timeout": httpx.Timeout(address.timeout, connect=_CONNECT_SECONDS),
         }
         try:
             # LiteLLM's time-out is for each read, so a reply that trickles in would never meet it.
             with anyio.move_on_after(address.timeout):
-                return _read(*await library.send(litellm, arguments), request)
+                return _read(*await library.send(litellm, address.provider, arguments), request)
         except Passing as fault:
             return fault
         except Exception as error:
@@ -151,18 +150,8 @@ def _seed(request: Request, call: Call) -> int:
     return (start + call.first_sample) % 2**31
 
 
-def _in_dialect(provider: str, sent: Mapping[str, Any]) -> dict[str, Any]:
-    """Get past LiteLLM where it holds back, or does not translate, what the provider has."""
-    parameters = dict(sent)
-    if provider == "together_ai" and parameters.pop("logprobs", None):
-        parameters["extra_body"] = {"logprobs": parameters.pop("top_logprobs", 1)}
-    if (unlocked := {"gemini": "top_logprobs", "mistral": "n"}.get(provider)) in parameters:
-        parameters["allowed_openai_params"] = [unlocked]
-    return parameters
-
-
 def _read(raw: Any, body: Any, request: Request) -> Response:
-    choices = read_choices(raw.choices, body, request.stop)
+    choices = read_choices(raw.choices, body, request)
     usage = getattr(raw, "usage", None)
     read = _count(usage, "prompt_tokens")
     # On some routes LiteLLM turns an error body with status 200 into an empty success.

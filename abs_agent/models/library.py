@@ -6,16 +6,19 @@ import os
 import threading
 from collections.abc import AsyncGenerator
 from concurrent.futures import Future
+from functools import cached_property
 from typing import Any
 
 from abs_agent.errors import ProviderError
 
 # An idle connection is kept long enough for a search's next round.
 IDLE_SECONDS = 4.0
+# These routes ignore `shared_session`, but take a client.
+_WITHOUT_SHARED_SESSION = {"anthropic", "gemini", "vertex_ai", "bedrock"}
 
 _imported: Future[Any] = Future()
 _lock = threading.Lock()
-_sessions: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncGenerator[None, None]]] = {}
+_by_loop: dict[asyncio.AbstractEventLoop, "_Connections"] = {}
 
 
 def start_import() -> None:
@@ -53,7 +56,7 @@ def _import() -> None:
         _imported.set_result(litellm)
 
 
-async def send(litellm: Any, arguments: dict[str, Any]) -> tuple[Any, Any]:
+async def send(litellm: Any, provider: str, arguments: dict[str, Any]) -> tuple[Any, Any]:
     """One attempt, with LiteLLM's own retries, cache and silent dropping of parameters all off.
 
     Returns LiteLLM's response, and the provider's body as JSON text or data.
@@ -61,6 +64,9 @@ async def send(litellm: Any, arguments: dict[str, Any]) -> tuple[Any, Any]:
     from litellm._internal_context import is_internal_call
 
     bodies = [None]
+    connections = await _connections()
+    if provider in _WITHOUT_SHARED_SESSION:
+        arguments = {**arguments, "client": connections.client}
     # An internal call skips the logging worker: a task that never ends, bound to one event loop at a time.
     outer = is_internal_call.set(True)
     try:
@@ -70,7 +76,7 @@ async def send(litellm: Any, arguments: dict[str, Any]) -> tuple[Any, Any]:
             num_retries=0,
             drop_params=False,
             cache={"no-cache": True, "no-store": True},
-            shared_session=await _session(),
+            shared_session=connections.session,
             logger_fn=lambda details: bodies.append(details.get("original_response")),
         )
     finally:
@@ -78,24 +84,35 @@ async def send(litellm: Any, arguments: dict[str, Any]) -> tuple[Any, Any]:
     return response, bodies[-1]
 
 
-async def _session() -> Any:
-    """This event loop's connections. LiteLLM's own would stay open after the loop has ended."""
-    loop = asyncio.get_running_loop()
-    if loop not in _sessions:
+class _Connections:
+    """One event loop's connections. LiteLLM's own would stay open after the loop has ended."""
+
+    def __init__(self) -> None:
         import aiohttp
         from litellm.llms.custom_httpx.http_handler import get_ssl_configuration
 
         connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS, ssl=get_ssl_configuration())
-        session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
-        _sessions[loop] = session, _close_with_loop(loop, session)
-        await anext(_sessions[loop][1])
-    return _sessions[loop][0]
+        self.session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        self.life = self._live(asyncio.get_running_loop())
+
+    @cached_property
+    def client(self) -> Any:
+        from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+
+        return AsyncHTTPHandler(shared_session=self.session)
+
+    async def _live(self, loop: asyncio.AbstractEventLoop) -> AsyncGenerator[None, None]:
+        # A loop closes its unfinished async generators as it shuts down, and has no other hook for that.
+        try:
+            yield
+        finally:
+            del _by_loop[loop]
+            await self.session.close()
 
 
-async def _close_with_loop(loop: asyncio.AbstractEventLoop, session: Any) -> AsyncGenerator[None, None]:
-    # A loop closes its unfinished async generators as it shuts down, and has no other hook for that.
-    try:
-        yield
-    finally:
-        del _sessions[loop]
-        await session.close()
+async def _connections() -> _Connections:
+    loop = asyncio.get_running_loop()
+    if loop not in _by_loop:
+        _by_loop[loop] = _Connections()
+        await anext(_by_loop[loop].life)
+    return _by_loop[loop]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
-from abs_agent.models.protocol import Completion, Token
+from abs_agent.models.protocol import Completion, Request, Token
 
 # Providers write -9999 for a token too unlikely to report. Taken at its word it would swamp any mean.
 _PLACEHOLDER = -9999.0
@@ -29,13 +29,13 @@ class Choice:
     """Whether the provider's content filter ended it."""
 
 
-def read_choices(choices: Sequence[Any], body: Any, stop: Sequence[str]) -> tuple[Choice, ...]:
+def read_choices(choices: Sequence[Any], body: Any, request: Request) -> tuple[Choice, ...]:
     """`choices` are LiteLLM's, and `body` is what the provider sent."""
     logprobs = [_field(choice, "logprobs") for choice in choices]
     # LiteLLM discards Ollama's log-probabilities, and anyone's when two choices have the same values.
     if not all(logprobs) and len(sent := _logprobs_in(body)) == len(choices):
         logprobs = sent
-    return tuple(_read(choice, scores, stop) for choice, scores in zip(choices, logprobs, strict=True))
+    return tuple(_read(choice, scores, request) for choice, scores in zip(choices, logprobs, strict=True))
 
 
 def _logprobs_in(body: Any) -> list[Any]:
@@ -49,7 +49,8 @@ def _logprobs_in(body: Any) -> list[Any]:
     return [_field(choice, "logprobs") or _field(choice, "logprobsResult") for choice in choices]
 
 
-def _read(choice: Any, logprobs: Any, stop: Sequence[str]) -> Choice:
+def _read(choice: Any, logprobs: Any, request: Request) -> Choice:
+    stop = request.stop
     message = _field(choice, "message")
     written = _whole(_field(message, "content") or "")
     reasoning = _field(message, "reasoning_content") or ""
@@ -60,6 +61,8 @@ def _read(choice: Any, logprobs: Any, stop: Sequence[str]) -> Choice:
     finish = _field(choice, "finish_reason")
     entries = list(_entries(logprobs))
     tokens = _tokens_of(text, _usable(entries, written), thought, stop)
+    if not request.top_logprobs:
+        tokens = [Token(token.text, token.logprob) if token.alternatives else token for token in tokens]
     return Choice(
         Completion(text, tuple(tokens) or None, cut_off=finish == "length" and not stopped),
         thought=thought,

@@ -31,6 +31,24 @@ class Address:
     slots: int | None = None
     """How many samples the server draws at once, where that is known."""
 
+    def arguments_for(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Get past LiteLLM where it holds back, or does not translate, what the provider has."""
+        arguments = {**self.arguments, **parameters}
+        if (unlocked := {"gemini": "top_logprobs", "mistral": "n"}.get(self.provider)) in parameters:
+            arguments["allowed_openai_params"] = [unlocked]
+        if "logprobs" not in parameters:
+            return arguments
+        if self.provider == "together_ai":
+            del arguments["logprobs"]
+            arguments["extra_body"] = {"logprobs": arguments.pop("top_logprobs", 1)}
+        elif self.provider in _OLLAMA:
+            names = [name for name in ("logprobs", "top_logprobs") if name in arguments]
+            arguments["extra_body"] = {name: arguments.pop(name) for name in names}
+        elif self.slots:
+            # Asked for no number, llama.cpp sends 20 alternatives for every token; asked for 0, nothing at all.
+            arguments.setdefault("top_logprobs", 1)
+        return arguments
+
 
 class Route(Protocol):
     async def source(self) -> str:

@@ -28,6 +28,8 @@ class Said:
     say: Say
     tokens: list[str]
     cut_off: bool
+    thinking: int = 0
+    """How many of the tokens come before the reply."""
 
     @property
     def text(self):
@@ -37,7 +39,7 @@ class Said:
         """(token, log-probability, alternatives) for each token."""
         for position, token in enumerate(self.tokens):
             logprob, alternatives = self.say.logprob, [(token, self.say.logprob)]
-            if position == 0 and self.say.p_yes is not None:
+            if position == self.thinking and self.say.p_yes is not None:
                 odds = {"yes": self.say.p_yes, "no": 1 - self.say.p_yes}
                 logs = {word: math.log(max(p, 1e-12)) for word, p in odds.items()}
                 logprob = logs.get(token.strip(" .,").lower(), logprob)

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import threading
 import uuid
+from typing import ClassVar
 
 from aiohttp import web
 
@@ -11,12 +12,16 @@ from aiohttp import web
 class Loopback:
     """A subclass writes `handle`. An exception there fails the test when the server is left."""
 
+    ports: ClassVar[set[int]] = set()
+    """Every port that a stand-in of this process has had."""
+
     async def handle(self, request):
         raise NotImplementedError
 
     def __enter__(self):
         self._socket = socket.create_server(("127.0.0.1", 0), backlog=2048)
         self.port = self._socket.getsockname()[1]
+        self.ports.add(self.port)
         # Ports are reused, and what was learnt about one server must not be taken for the next.
         self.url = f"http://127.0.0.1:{self.port}/{uuid.uuid4().hex[:8]}"
         self._errors = []
