@@ -47,6 +47,8 @@ class Score:
     """What the authors multiply `official` by in their overall figure, though not in a breakdown."""
     detail: str = ""
     """Why it failed, in a few words that quote neither question nor reference."""
+    similarity: bool = False
+    """Whether it measures likeness to a reference text, so that the row is neither right nor wrong."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,8 +109,12 @@ class Benchmark(ABC, Generic[Question, Reference]):
     def scorer(self, sandbox: SandboxOptions) -> Scorer[Question, Reference]:
         """`sandbox` holds the interpreter that `--python` names."""
 
+    def files(self, question: Question) -> Sequence[Path]:
+        """The files that a question's task reads. A run checks that they exist and have not changed."""
+        return ()
+
     def portable(self, row: Row[Question, Reference]) -> Row[Question, Reference]:
-        """`row` with the contents of any files that it names, for a worker on another computer."""
+        """`row` with the contents of its `files`, for a worker on another computer."""
         return row
 
 

@@ -19,6 +19,8 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _COMMANDS = {
     "ask": "Answer a question about tables.",
     "inspect": "Show how files are read. Calls no model.",
+    "eval": "Run a benchmark or your own questions, and score the answers.",
+    "score": "Score predictions that were made elsewhere.",
     "doctor": "Check the model, the provider's abilities and the sandbox.",
 }
 

@@ -1,0 +1,55 @@
+"""TableBench (Wu et al., AAAI 2025): 886 questions about tables, in four types and 18 subtypes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from abs_tasks.benchmarks.protocol import Benchmark, Download
+from abs_tasks.benchmarks.tablebench.answers import answer_text, form_of
+from abs_tasks.benchmarks.tablebench.metrics import PROSE
+from abs_tasks.benchmarks.tablebench.rows import Chart, Problem, TableRow, load_rows
+from abs_tasks.benchmarks.tablebench.scorer import OVER_OUR_TABLE, TableBenchScorer
+from abs_tasks.code_blocks import fenced
+
+if TYPE_CHECKING:
+    from abs_agent import Result
+    from abs_tasks import SandboxOptions, TableQuestion
+
+
+class TableBench(Benchmark[Problem, str | Chart]):
+    name = "tablebench"
+    download = Download(
+        "https://huggingface.co/datasets/Multilingual-Multimodal-NLP/TableBench/resolve/main/TableBench.jsonl",
+        "TableBench.jsonl",
+    )
+    notes = (
+        "The official score ignores punctuation (10.6 equals 106), and overall it counts a chart as a "
+        "hundredth of an answer. The corrected score does neither.",
+        "Each chart is drawn once. The authors' scorer draws it twice on one figure, which fails some "
+        "right charts.",
+    )
+
+    def load(self, path: Path) -> list[TableRow]:
+        return load_rows(path)
+
+    def task(self, question: Problem, sandbox: SandboxOptions) -> TableQuestion:
+        from abs_tasks import TableQuestion
+
+        return TableQuestion(
+            question.table.read(),
+            question.question,
+            form=form_of(question.subtype),
+            prose=question.subtype in PROSE,
+            sandbox=sandbox,
+        )
+
+    def output(self, question: Problem, result: Result) -> str:
+        if result.status == "unanswered":
+            return ""
+        if question.subtype == "ChartGeneration":
+            return fenced(f"{OVER_OUR_TABLE}\n{result.code}")
+        return f"Final Answer: {answer_text(result.explanation or result.answer_json, question.subtype)}"
+
+    def scorer(self, sandbox: SandboxOptions) -> TableBenchScorer:
+        return TableBenchScorer(sandbox)

@@ -1,0 +1,1 @@
+"""Running a benchmark: samples, stored runs, shared limits, clusters and summaries."""

@@ -1,0 +1,92 @@
+"""Putting one question to the agent, and scoring what comes back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import anyio
+
+from abs_agent import Agent, Result
+from abs_agent.errors import CallFailed, ContextOverflow, InputError, ProviderError
+from abs_agent.models.usage import Usage
+from abs_tasks import SandboxOptions
+from abs_tasks.benchmarks.protocol import Benchmark, NotRun
+from abs_tasks.evaluation.accounted import Tab
+from abs_tasks.evaluation.agenda import Attempt, Finished, Pending
+from abs_tasks.evaluation.ledger import Accounts
+from abs_tasks.evaluation.predictions import record_of
+from abs_tasks.evaluation.sampling import AnyRow
+
+
+@dataclass(frozen=True, slots=True)
+class Exam:
+    """All that a worker needs besides the rows. It is pickled to get there."""
+
+    benchmark: Benchmark[Any, Any]
+    make_agent: Callable[[], Agent]
+    sandbox: SandboxOptions
+
+
+class Examiner:
+    def __init__(self, exam: Exam, accounts: Accounts) -> None:
+        self._exam = exam
+        self._accounts = accounts
+        self._agent = exam.make_agent()
+        self._scorer = exam.benchmark.scorer(exam.sandbox)
+
+    async def __aenter__(self) -> Self:
+        await self._scorer.__aenter__()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._scorer.__aexit__(*exception)
+
+    async def attempt(self, row: AnyRow) -> Attempt:
+        """Never raises: one question's failure must not end a run of hours."""
+        tab = Tab(self._accounts)
+        try:
+            return await self._attempt(row, tab)
+        except Exception as error:
+            pending = pending_after(error)
+            return tab.cut_short if tab.cut_short and pending.cause == "failure" else pending
+
+    async def _attempt(self, row: AnyRow, tab: Tab) -> Attempt:
+        benchmark = self._exam.benchmark
+        if obstacle := await self._scorer.obstacle(row):
+            return Finished(record_of(row, None, obstacle))
+        try:
+            task = await anyio.to_thread.run_sync(benchmark.task, row.question, self._exam.sandbox)
+        except InputError as error:
+            return Finished(record_of(row, None, NotRun(str(error))))
+        try:
+            result = await tab.attach(self._agent).solve(task)
+        except ContextOverflow:
+            record = record_of(row, "", await self._scorer.score(row, ""))
+            return Finished(record.model_copy(update={"status": "unanswered", "usage": tab.used}))
+        if tab.cut_short:
+            return tab.cut_short
+        if tab.called and not result.usage.calls:
+            return Pending("failure", "The model gave no reply within --timeout.")
+        output = benchmark.output(row.question, result).encode(errors="replace").decode()
+        record = record_of(row, output, await self._scorer.score(row, output))
+        return Finished(record.model_copy(update=_search_fields(result)), result.trace.model_dump_json())
+
+
+def pending_after(error: BaseException) -> Pending:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, InputError):
+        return Pending("settings", str(error))
+    if isinstance(error, ProviderError):
+        return Pending("failure" if isinstance(error, CallFailed) else "provider", str(error))
+    return Pending("failure", f"{type(error).__name__}: {error}")
+
+
+def _search_fields(result: Result) -> dict[str, object]:
+    return {
+        "status": result.status,
+        "confidence": result.confidence,
+        "usage": Usage(**{field.name: getattr(result.usage, field.name) for field in fields(Usage)}),
+        "seconds": round(result.usage.seconds, 3),
+        "mean_width": result.usage.mean_width,
+    }

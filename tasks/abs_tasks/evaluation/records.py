@@ -1,0 +1,47 @@
+"""What a run stores: its plan, and one record for each question."""
+
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+from abs_agent.models.usage import Usage
+from abs_tasks.benchmarks.protocol import Score
+from abs_tasks.evaluation.sampling import Sample
+
+FORMAT = 1
+
+
+class Plan(BaseModel, frozen=True):
+    """run.json: all that decides a run's results. It holds no key, path or benchmark text."""
+
+    format: int = FORMAT
+    benchmark: str
+    data_sha256: str
+    """Of the benchmark's file and the tables that its questions name. Runs pair only if it is equal."""
+    sample: Sample
+    settings: dict[str, JsonValue]
+    """The model, the method and its settings, and the limits on one question."""
+    indices: tuple[int, ...]
+    """The rows drawn, in the order they are run."""
+    notes: tuple[str, ...] = ()
+    """The benchmark's notes on its scoring."""
+
+
+class Record(BaseModel, frozen=True):
+    """A line of results.jsonl. It holds no question and no reference, and is also a line of predictions."""
+
+    format: int = FORMAT
+    index: int
+    id: str
+    groups: dict[str, str]
+    output: str | None = None
+    """What was scored; None when no search was made."""
+    score: Score | None = None
+    not_run: str | None = None
+    """Why there is no score."""
+    status: Literal["agreed", "contested", "unanswered"] | None = None
+    confidence: float | None = None
+    usage: Usage | None = None
+    seconds: float | None = None
+    """The search's time, without scoring."""
+    mean_width: float | None = None

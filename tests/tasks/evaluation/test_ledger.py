@@ -1,0 +1,65 @@
+import anyio
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from abs_agent.errors import InputError
+from abs_agent.models.usage import Usage
+from abs_tasks.evaluation.ledger import Ledger, RunLimits
+
+
+@given(st.lists(st.integers(1, 50), min_size=1, max_size=30), st.integers(1, 600), st.booleans())
+def test_a_total_is_used_up_and_passed_by_one_request_at_most(sizes, total, in_dollars):
+    limits = RunLimits(total_cost=total / 8) if in_dollars else RunLimits(total_tokens=total)
+    ledger = Ledger(limits, Usage())
+
+    async def request(ticket, size):
+        refusal = await ledger.reserve(ticket, size + 5)
+        for _ in range(size % 4):
+            await anyio.lowlevel.checkpoint()
+        await ledger.settle(ticket, Usage() if refusal else Usage(1, output_tokens=size, cost=size / 8))
+
+    async def all_at_once():
+        async with anyio.create_task_group() as group:
+            for ticket, size in enumerate(sizes):
+                group.start_soon(request, str(ticket), size)
+
+    anyio.run(all_at_once)
+    assert min(total, sum(sizes)) <= ledger.spent.output_tokens < total + max(sizes)
+
+
+async def test_a_lost_workers_turn_goes_to_the_next_in_line():
+    ledger, admitted = Ledger(RunLimits(max_concurrent_calls=1), Usage()), []
+
+    async def call(ticket):
+        await ledger.take_turn(ticket)
+        admitted.append(ticket)
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(call, "lost 1")
+        group.start_soon(call, "alive 1")
+        await anyio.wait_all_tasks_blocked()
+        assert admitted == ["lost 1"]
+        ledger.forget("lost ")
+    assert admitted == ["lost 1", "alive 1"]
+
+
+async def test_a_settlement_that_overtakes_its_request_holds_no_turn():
+    ledger = Ledger(RunLimits(max_concurrent_calls=1), Usage())
+    await ledger.settle("cancelled", Usage())
+    await ledger.take_turn("cancelled")
+    with anyio.move_on_after(5) as wait:
+        await ledger.take_turn("next")
+    assert not wait.cancelled_caught
+
+
+def test_a_cost_limit_is_not_ignored_when_the_price_is_unknown():
+    assert "--total-tokens" in Ledger(RunLimits(total_cost=1), Usage(cost=None)).refusal()
+
+
+@pytest.mark.parametrize(
+    "limit", [{"total_cost": float("nan")}, {"total_tokens": 0}, {"max_concurrent_calls": -1}]
+)
+def test_a_limit_must_be_above_zero(limit):
+    with pytest.raises(InputError, match="must be a number above 0"):
+        RunLimits(**limit)
