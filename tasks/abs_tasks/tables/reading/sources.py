@@ -1,32 +1,97 @@
-from collections.abc import Mapping, Sequence
+"""The two ways in: files and DataFrames, or cells whose header is known."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from abs_agent.errors import InputError
+from abs_tasks.tables.reading.files import Shelf, read_file
+from abs_tasks.tables.reading.frames import checked_frame
+from abs_tasks.tables.reading.notes import quoted
+from abs_tasks.tables.reading.options import Options, parse_options
 from abs_tasks.tables.reading.tables import Tables
 
 
 def read_tables(*sources: Any, **options: Any) -> Tables:
-    """Read plain CSV files and DataFrames."""
+    """Read paths, DataFrames, and lists or dicts of them, as a person would.
+
+    The result maps each file's stem or sheet's name to a DataFrame, and its `notes` say what was decided.
+    These options override the decisions: dates, decimal, encoding, delimiter, quote, skip_rows, header_rows,
+    sheet, totals, keep_rows, text, numbers, missing and keep_markers. A `Tables` is returned as it is.
+    """
+    settings = parse_options(options)
     if len(sources) == 1 and isinstance(sources[0], Tables):
         return sources[0]
-    frames: dict[str, pd.DataFrame] = {}
-    for source in sources:
-        if isinstance(source, Mapping):
-            frames |= {name: next(iter(read_tables(item).values())) for name, item in source.items()}
-        elif isinstance(source, list | tuple):
-            frames |= read_tables(*source)
-        elif isinstance(source, pd.DataFrame):
-            frames["df" if "df" not in frames else f"df_{len(frames) + 1}"] = source.rename(columns=str)
-        elif Path(source).is_file():
-            frames[Path(source).stem] = pd.read_csv(source)
+    shelf = Shelf()
+    sheets: list[str] = []
+    for name, source in _named(sources, None):
+        if isinstance(source, Tables):
+            _add_tables(source, shelf)
+        elif isinstance(source, pd.DataFrame | pd.Series):
+            notes = shelf.claim(name or "df")
+            try:
+                shelf.frames[notes.table] = checked_frame(pd.DataFrame(source), settings, notes)
+            except InputError as error:
+                raise InputError(f"{notes.table}: {error}") from None
+        elif isinstance(source, str | os.PathLike):
+            sheets += read_file(_path(source), name, settings, shelf)
         else:
-            raise InputError(f"{source}: no such file.")
-    return Tables(frames)
+            raise InputError(
+                f"A table cannot be read from {type(source).__name__}. Pass a path or a DataFrame."
+            )
+    if not shelf.frames:
+        raise InputError("There is nothing to read. Pass at least one file or DataFrame.")
+    _check_names(settings, shelf, sheets)
+    return shelf.tables()
 
 
 def table_from_cells(name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Tables:
-    """Make a table from cells whose header is known."""
-    return Tables({name: pd.DataFrame([list(row) for row in rows], columns=list(header))})
+    """One table from cells that are text, numbers or None, with the types and totals that a file would get."""
+    shelf = Shelf()
+    try:
+        shelf.add_cells(
+            [str(cell) for cell in header], [list(row) for row in rows], Options(), shelf.claim(name)
+        )
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return shelf.tables()
+
+
+def _named(source: Any, name: str | None) -> Iterator[tuple[str | None, Any]]:
+    if isinstance(source, Mapping) and not isinstance(source, Tables):
+        for key, item in source.items():
+            yield from _named(item, str(key))
+    elif isinstance(source, list | tuple):
+        for item in source:
+            yield from _named(item, name)
+    else:
+        yield name, source
+
+
+def _path(source: str | os.PathLike[str]) -> Path:
+    text = os.fspath(source)
+    if not text or "\0" in text or "://" in text:
+        raise InputError(f"{quoted(text)} is not the path of a file. Save the table and pass its path.")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises on names such as ~$book.xlsx
+
+
+def _add_tables(tables: Tables, shelf: Shelf) -> None:
+    names = {name: shelf.claim(name).table for name in tables}
+    shelf.frames.update({names[name]: frame for name, frame in tables.items()})
+    shelf.decisions += [replace(each, table=names.get(each.table, each.table)) for each in tables.decisions]
+
+
+def _check_names(options: Options, shelf: Shelf, sheets: list[str]) -> None:
+    """A misspelt name would otherwise override nothing, and say nothing."""
+    columns = dict.fromkeys(column for frame in shelf.frames.values() for column in frame.columns)
+    for name in options.text + options.numbers:
+        if name not in columns and (name != "*" or name in options.numbers):
+            known = ", ".join(map(quoted, list(columns)[:20]))
+            raise InputError(f"No table has a column {quoted(name)}. The columns include {known}.")
+    for name in options.sheet:
+        if name not in sheets:
+            raise InputError(f"No file has a sheet {quoted(name)}. Check the name, or leave out --sheet.")

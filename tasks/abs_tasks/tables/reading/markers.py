@@ -1,0 +1,25 @@
+"""The ways in which files say that a value is missing."""
+
+SPREADSHEET_ERRORS = frozenset(
+    {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!"}
+    | {"#wert!", "#bezug!", "#valeur!", "#¡valor!", "#¡div/0!"}
+)
+"""Lower case. A value should have been there, so a sum without it is doubtful."""
+
+IN_ANY_COLUMN = frozenset(
+    {"N/A", "n/a", "#N/A", "#NV", "NULL", "null", "NaN", "nan", "<NA>", "\\N", "(null)"}
+)
+"""Spelled exactly so: Null and Nan are names."""
+
+AMONG_VALUES = frozenset(
+    {marker.lower() for marker in IN_ANY_COLUMN}
+    | {"na", "n.a.", "n.a", "n / a", "#na", "none", "nil", "nat", "missing", "unknown", "no data", "(blank)"}
+    | {"not available", "not applicable", "nd", "n.d.", "n/d", "k.a.", "k. a.", "s/d", "undefined"}
+    | {"-", "--", "---", "–", "—", "−", "－", ".", "..", "...", "…", ":", "?", "$-", "$ -", "£-", "- €"}
+)
+"""Lower case. These mean missing among numbers or dates, but may be values among words."""
+
+
+def is_marker(cell: str) -> bool:
+    key = " ".join(cell.lower().split())
+    return key in AMONG_VALUES or key in SPREADSHEET_ERRORS

@@ -1,0 +1,111 @@
+"""The arguments that override what the reader decides."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from abs_agent.errors import InputError
+
+Mark = Literal["point", "comma"]
+DateOrder = Literal["day-first", "month-first"]
+
+_CHOICES = {"dates": ("day-first", "month-first"), "decimal": ("point", "comma"), "totals": ("keep", "drop")}
+_SPELLINGS = {
+    "decimal": {".": "point", ",": "comma"},
+    "delimiter": {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"},
+    "quote": {"none": ""},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """None leaves the decision to the reader."""
+
+    dates: DateOrder | None = None
+    """How to read 03/04/2024."""
+    decimal: Mark | None = None
+    """The decimal mark."""
+    encoding: str | None = None
+    """The encoding of text files."""
+    delimiter: str | None = None
+    """The character between cells."""
+    quote: str | None = None
+    """The character around quoted cells; empty for none."""
+    skip_rows: int | None = None
+    """How many rows stand above the header."""
+    header_rows: int | None = None
+    """How many rows the header has."""
+    sheet: tuple[str, ...] = ()
+    """The sheets to read; every visible one when empty."""
+    totals: Literal["keep", "drop"] | None = None
+    """What to do with rows labelled as totals, whether or not they add up."""
+    keep_rows: bool = False
+    """Keep every row under the header, in one table."""
+    text: tuple[str, ...] = ()
+    """Columns to keep as written; "*" stands for all."""
+    numbers: tuple[str, ...] = ()
+    """Columns to read as numbers, whatever else they hold."""
+    missing: tuple[str, ...] = ()
+    """More values that mean missing."""
+    keep_markers: bool = False
+    """Take only empty cells and the values in `missing` to be missing."""
+
+    def keeps_as_text(self, column: str) -> bool:
+        return column in self.text or ("*" in self.text and column not in self.numbers)
+
+
+def parse_options(given: Mapping[str, Any]) -> Options:
+    defaults = {field.name: field.default for field in fields(Options)}
+    for name in given:
+        if name not in defaults:
+            raise InputError(f"There is no reading option {name!r}. The options are {', '.join(defaults)}.")
+    values = {
+        name: _checked(name, value, defaults[name]) for name, value in given.items() if value is not None
+    }
+    options = Options(**values)
+    if both := set(options.text) & set(options.numbers):
+        raise InputError(f"The column {min(both)!r} is given as both text and numbers. Choose one.")
+    if options.delimiter is not None and options.delimiter == options.quote:
+        raise InputError("The delimiter and the quote must be different characters.")
+    return options
+
+
+def _checked(name: str, value: Any, default: object) -> Any:
+    if default == ():
+        return _names(name, value)
+    if isinstance(value, str):
+        value = _SPELLINGS.get(name, {}).get(value, value)
+    if name in _CHOICES:
+        valid, wanted = value in _CHOICES[name], " or ".join(_CHOICES[name])
+    elif default is False:
+        valid, wanted = isinstance(value, bool), "True or False"
+    elif name == "encoding":
+        valid, wanted = _is_encoding(value), "the name of an encoding, such as utf-8 or cp1252"
+    elif name in ("delimiter", "quote"):
+        valid = isinstance(value, str) and (
+            (len(value) == 1 and value not in "\r\n\0") or (name, value) == ("quote", "")
+        )
+        wanted = "one character or " + ('"tab"' if name == "delimiter" else '"none"')
+    else:
+        valid, wanted = type(value) is int and value >= 0, "a whole number, 0 or more"
+    if not valid:
+        raise InputError(f"{name} must be {wanted}, not {value!r}.")
+    return value
+
+
+def _names(name: str, value: object) -> tuple[str, ...]:
+    if name == "text" and isinstance(value, bool):
+        return ("*",) if value else ()
+    items = list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+    if not all(type(item) in (str, int, float) for item in items):
+        raise InputError(f"{name} must be text or a list of texts, not {value!r}.")
+    return tuple(str(item).strip() for item in items)
+
+
+def _is_encoding(value: Any) -> bool:
+    try:
+        "".encode(codecs.lookup(value).name)
+    except (LookupError, TypeError, ValueError):
+        return False
+    return True
