@@ -4,20 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from abs_tasks.coding.request import CodeRequest
+    from abs_tasks.coding.write import write_code, write_code_async
     from abs_tasks.sandbox_options import SandboxOptions
     from abs_tasks.tables.ask import ask, ask_async
     from abs_tasks.tables.question import TableQuestion
     from abs_tasks.tables.reading import read_tables
 
-__all__ = ["SandboxOptions", "TableQuestion", "ask", "ask_async", "read_tables"]
+__all__ = [
+    "CodeRequest",
+    "SandboxOptions",
+    "TableQuestion",
+    "ask",
+    "ask_async",
+    "read_tables",
+    "write_code",
+    "write_code_async",
+]
 
 # Imported on first use, so that the command line starts without pandas.
 _HOMES = {
+    "CodeRequest": "coding.request",
     "SandboxOptions": "sandbox_options",
     "TableQuestion": "tables.question",
     "ask": "tables.ask",
     "ask_async": "tables.ask",
     "read_tables": "tables.reading",
+    "write_code": "coding.write",
+    "write_code_async": "coding.write",
 }
 
 if not TYPE_CHECKING:

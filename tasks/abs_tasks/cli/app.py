@@ -18,9 +18,11 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 # A command's module is imported only when it is run.
 _COMMANDS = {
     "ask": "Answer a question about tables.",
+    "code": "Write data-analysis code, run it, and show what it produced.",
     "inspect": "Show how files are read. Calls no model.",
     "eval": "Run a benchmark or your own questions, and score the answers.",
     "score": "Score predictions that were made elsewhere.",
+    "prepare": "Build the pinned environment that a benchmark runs in.",
     "doctor": "Check the model, the provider's abilities and the sandbox.",
 }
 

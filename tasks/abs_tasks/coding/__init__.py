@@ -1,0 +1,1 @@
+"""Data-analysis code that has been run."""

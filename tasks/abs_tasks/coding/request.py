@@ -1,0 +1,235 @@
+"""A request in words, answered by whole programs. A deeper step is a repair."""
+
+import keyword
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, cast
+
+from abs_agent.errors import InputError
+from abs_agent.models.protocol import Message
+from abs_agent.task import Answer, Feedback, Objection, Observation, Step
+from abs_sandbox import Branch
+from abs_tasks.coding import checks, syntax
+from abs_tasks.coding.examples import Candidate, separate
+from abs_tasks.coding.given import read_data
+from abs_tasks.coding.product import Failure, Product, read_report
+from abs_tasks.coding.trial import PREPARATION, SURVEY, Trial, failure_text
+from abs_tasks.kernel_task import KernelTask
+from abs_tasks.sandbox_options import SandboxOptions
+from abs_tasks.tables.description import describe
+from abs_tasks.templates import render
+from abs_tasks.values import preview, shorten, to_json
+
+_SYSTEM = "You write and review short Python programs for data analysis."
+_TABLE_NAMES = "import numpy as np\nimport pandas as pd\ndf = next(iter(tables.values()))\n"
+_MADE_UP = "There was nothing to run the code on, so any inputs in it are examples that the model made up."
+_MOST_ROOM, _LEAST_ROOM = 2000, 150
+
+
+class CodeRequest(KernelTask):
+    """`data` is files, DataFrames or a list or dict of them. Tables are read into `df` and `tables`.
+
+    `setup` is code that runs before each candidate, and `check` is asserts that run after it. `expected` is
+    the value or printed text that it must give, and `outputs` names the variables that it must fill.
+    """
+
+    max_steps = 3
+    max_step_tokens = 600
+
+    def __init__(
+        self,
+        request: str,
+        data: Any = None,
+        *,
+        setup: str = "",
+        check: str = "",
+        expected: object = None,
+        outputs: str | Sequence[str] = (),
+        sandbox: SandboxOptions | None = None,
+    ) -> None:
+        super().__init__(sandbox)
+        if not isinstance(request, str) or not request.strip():
+            raise InputError(
+                "The request is empty. Say in words what the code should do, then give any data."
+            )
+        self._outputs = (outputs,) if isinstance(outputs, str) else tuple(outputs)
+        for name in self._outputs:
+            if not name.isidentifier() or keyword.iskeyword(name):
+                raise InputError(f"{name!r} cannot be the name of a variable. Name each output by itself.")
+        self.statement = request.strip()
+        self._setup, self._check = _valid("setup", setup), checks.with_test_calls(_valid("check", check))
+        self._expected = expected
+        self._data = read_data(data)
+        self._files = [file.name for file in self._data.files]
+        self._has_inputs = bool(self._data.tables or self._files or syntax.gives_values(self._setup))
+        self._missing: tuple[str, ...] = ()
+        """Inputs that the setup code uses and each candidate has to make up."""
+        self._replays_setup = False
+        self._room = _MOST_ROOM
+        self._opening = self._write_opening()
+
+    def sandbox_contents(self) -> Mapping[str, Any]:
+        tables = dict(self._data.tables)
+        return {"variables": {"tables": tables} if tables else {}, "files": self._data.files}
+
+    async def first_state(self) -> Branch:
+        return await self.start_from(await super().first_state())
+
+    async def start_from(self, root: Branch) -> Branch:
+        """The first state, made in a sandbox that already holds the data. Requests may share one."""
+        bare = await root.run(PREPARATION + (_TABLE_NAMES if self._data.tables else ""))
+        if not bare.outcome.ok:
+            raise InputError(
+                f"This Python cannot hold the data: {' '.join(failure_text(bare.outcome).split())}"
+            )
+        start = await bare.run(self._runnable_setup(), capture=SURVEY)
+        outcome = start.outcome
+        if not outcome.ok:
+            self._setup_failed(" ".join(str(outcome.error).split()))
+        # A figure does not outlive the step that drew it, so candidates must draw it again to add to it.
+        self._replays_setup = bool(self._missing or outcome.figures or not outcome.ok)
+        if self._replays_setup:
+            await start.close()
+            start = await bare.run("\n".join(syntax.imports(self._setup)))
+        await bare.close()
+        given = read_report(outcome.captured.get("report", "{}"))
+        self._trial = Trial(start, given, self._outputs, self._check, outcome.figures)
+        self._products: list[Product] = []
+        self._crossed: dict[tuple[Candidate, Candidate], Hashable | None] = {}
+        """What one candidate did with the example inputs of another; None if it failed on them."""
+        return start
+
+    async def apply(self, state: Branch, step: str) -> tuple[Branch, Observation]:
+        product = await self._try(self._candidate(step))
+        if isinstance(product, Failure):
+            return state, Observation(text=product.feedback, error=product.feedback)
+        if product.candidate.examples:
+            await self._exchange_examples(product)
+        return state, Observation(
+            text=product.text,
+            answer=Answer(product),
+            objections=tuple(self._objections(product)),
+            verified=bool(self._check) or self._expected is not None,
+            figures=product.figures,
+        )
+
+    async def _try(self, candidate: Candidate) -> Product | Failure:
+        if feedback := checks.overwritten_data(candidate.solution, self._trial.given, self._files):
+            return Failure(feedback)
+        product = await self._trial.run(candidate, self._program(candidate))
+        if isinstance(product, Failure) or self._expected is None:
+            return product
+        if not checks.meets_expectation(product, self._expected):
+            return Failure(f"It did not give the expected output. It gave:\n{product.text}")
+        return product
+
+    async def _exchange_examples(self, product: Product) -> None:
+        """Results on different inputs say nothing of each other, so each candidate also runs on the other's."""
+        earlier = [p.candidate for p in self._products if p.candidate.examples != product.candidate.examples]
+        self._products.append(product)
+        for other in dict.fromkeys(earlier):
+            for one, host in ((product.candidate, other), (other, product.candidate)):
+                moved = one.on_examples_of(host)
+                made = await self._trial.run(moved, self._program(moved))
+                self._crossed[one, host] = made.behaviour if isinstance(made, Product) else None
+
+    def same_answer(self, first: object, second: object) -> bool:
+        one, other = cast(Product, first), cast(Product, second)
+        there = self._crossed.get((one.candidate, other.candidate))
+        back = self._crossed.get((other.candidate, one.candidate))
+        if there is None and back is None:
+            return one.behaviour == other.behaviour
+        return there == other.behaviour and back == one.behaviour
+
+    def prompt(self, path: Sequence[Step], feedback: Feedback | None) -> Sequence[Message]:
+        return self._messages(
+            "write.jinja",
+            rejection=feedback and _rejection(feedback),
+            missing=_listed(self._missing),
+            invents=self._invents,
+            has_inputs=self._has_inputs and not self._missing,
+        )
+
+    def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
+        return self._messages("judge.jinja", code=step.text, produced=step.observation.text)
+
+    def find_step(self, reply: str) -> str | None:
+        code = super().find_step(reply)
+        return code and (syntax.without_echo(code, self._setup) or code)
+
+    def answer_object(self, value: object) -> object:
+        return cast(Product, value).value
+
+    def answer_json(self, value: object) -> object:
+        return to_json(self.answer_object(value))
+
+    def notes(self) -> Sequence[str]:
+        made_up = [_MADE_UP] if self._invents or self._missing else []
+        return [*self._data.tables.notes, *made_up, *super().notes()]
+
+    def shorten(self) -> bool:
+        before = self._opening
+        while len(self._opening) >= len(before) and self._room > _LEAST_ROOM:
+            self._room = max(self._room // 2, _LEAST_ROOM)
+            self._opening = self._write_opening()
+        return len(self._opening) < len(before)
+
+    @property
+    def _invents(self) -> bool:
+        return not (self._has_inputs or self._check or self._missing)
+
+    def _candidate(self, step: str) -> Candidate:
+        return separate(step, self._missing) if self._invents or self._missing else Candidate(step)
+
+    def _runnable_setup(self) -> str:
+        return self._setup
+
+    def _setup_failed(self, error: str) -> None:
+        raise InputError(f"The setup code failed: {error}")
+
+    def _program(self, candidate: Candidate) -> str:
+        setup = self._setup if self._replays_setup else ""
+        return "\n".join(filter(None, [setup, candidate.examples, candidate.solution]))
+
+    def _objections(self, product: Product) -> Sequence[Objection]:
+        return list(checks.objections(product, self._trial.given, self._files))
+
+    def _goal(self) -> str:
+        if self._outputs:
+            return f"Put the result in {_listed(self._outputs)}."
+        return "" if self._check else "Put any result in `result`."
+
+    def _write_opening(self) -> str:
+        tables, expected, characters = self._data.tables, self._expected, 3 * self._room
+        return render(
+            "abs_tasks.coding",
+            "request.jinja",
+            request=self.statement,
+            data=tables and describe(tables, self.statement, budget=self._room, private=False),
+            files=[file.name for file in self._data.files if file not in self._data.table_files],
+            setup=shorten(self._setup, characters),
+            check=shorten(self._check, characters),
+            expected=expected is not None
+            and (shorten(expected, characters) if isinstance(expected, str) else preview(expected)),
+            goal=self._goal(),
+        )
+
+    def _messages(self, template: str, **variables: object) -> Sequence[Message]:
+        text = render("abs_tasks.coding", template, opening=self._opening, **variables)
+        return [Message("system", _SYSTEM), Message("user", text)]
+
+
+def _valid(what: str, code: str) -> str:
+    if not isinstance(code, str):
+        raise InputError(f"The {what} must be Python code as text. For a file, pass what it holds.")
+    if error := syntax.error_in(code):
+        raise InputError(f"The {what} code is not valid Python: {error}.")
+    return code.strip("\n")
+
+
+def _rejection(feedback: Feedback) -> str:
+    seen = feedback.step.observation
+    return feedback.message if seen.error is not None else f"{feedback.message} It gave:\n{seen.text}"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
