@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import gguf
-import ml_dtypes  # noqa: F401 (teaches numpy bfloat16, which safetensors asks it for)
 import numpy as np
 from gguf import GGMLQuantizationType as Precision
 from numpy.typing import NDArray
@@ -120,6 +119,8 @@ def _blocks(tensor: _Tensor, architecture: Architecture) -> Iterator[NDArray[np.
     # Opened for each tensor: the pages of a mapped file count as our memory until it is closed.
     with safe_open(tensor.file, framework="numpy") as weights:
         source = weights.get_slice(tensor.key)
+        if source.get_dtype() == "BF16":
+            import ml_dtypes  # noqa: F401 (slow to import; teaches numpy the type that safetensors asks for)
         for start in range(0, tensor.shape[0], step):
             rows = source[start : min(start + step, tensor.shape[0])].astype(np.float32)
             if rotated:

@@ -60,7 +60,8 @@ class Repository:
             refused = _status(error) in (401, 403, 404) and not isinstance(error, GatedRepoError)
             if refused or isinstance(error, HFValidationError):
                 raise UnknownModel(
-                    f"The hub has no model {name} that you may read. Check the name, or set HF_TOKEN if it is private."
+                    f"The hub has no model {name} that you may read. "
+                    "Check the name, or set HF_TOKEN if it is private."
                 ) from error
             raise _failure(name, error) from error
         return cls(name, listing.sha, [file.rfilename for file in listing.siblings or []])

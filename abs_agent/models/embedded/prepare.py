@@ -142,8 +142,8 @@ def _download(repository: Repository, files: Sequence[HubFile], outcome: str, re
 def _require_space(repository: Repository, folder: Path, needed: int) -> None:
     if (free := shutil.disk_usage(folder).free) < needed:
         raise ProviderError(
-            f"{repository.name} needs {size_text(needed)} free in {folder.parent}, which has {size_text(free)}. "
-            "Free some space, or set ABS_MODEL_DIR to a folder on another disk."
+            f"{repository.name} needs {size_text(needed)} free in {folder.parent}, "
+            f"which has {size_text(free)}. Free some space, or set ABS_MODEL_DIR to a folder on another disk."
         )
 
 

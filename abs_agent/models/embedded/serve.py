@@ -33,9 +33,13 @@ def settings(path: str, chat_template: str | None, threads: int, api_key: str) -
     params.n_parallel = SLOTS
     params.n_ctx = CONTEXT
     params.kv_unified = True
+    # The weights are repacked for the processor as they load, so a mapped file would be a second copy.
+    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     # Prompts that lost their slot wait here, which matters when several questions take turns.
     params.cache_ram_mib = 1024
     params.default_template_kwargs = {"enable_thinking": "false"}
+    # The parser for reasoning and tool calls copies the end of the prompt into the reply, and can hide text.
+    params.force_pure_content_parser = True
     if chat_template is not None:
         params.chat_template = chat_template
     return params

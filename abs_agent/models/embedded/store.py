@@ -74,7 +74,8 @@ class Shelf:
             return None
         if newer:
             raise InputError(
-                f"{self.folder} was written by a newer abs-agent. Upgrade, or set ABS_MODEL_DIR to another folder."
+                f"{self.folder} was written by a newer abs-agent. "
+                "Upgrade, or set ABS_MODEL_DIR to another folder."
             )
         return None
 

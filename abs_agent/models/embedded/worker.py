@@ -1,4 +1,4 @@
-"""The worker process: reads one request from stdin, prepares or serves a model, and never outlives its host."""
+"""The worker process: prepares or serves the model named on stdin, and never outlives its host."""
 
 import json
 import os
