@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -69,24 +70,25 @@ class Endpoint:
     async def call(self, request: Request, call: Call) -> Response | None:
         """None when a refusal changed the traits, so that the call has to be planned again."""
         sent = self.traits.parameters(request, call.n, call.max_tokens, _seed(request, call))
-        left_out: list[str] = []
-        while True:
+        # A refusal may name nothing. Then leave out each parameter alone, and at last more and more of them.
+        suspects = [name for name in OPTIONAL if name in sent]
+        trials = [[], *([name] for name in suspects), *(suspects[:n] for n in range(2, len(suspects) + 1))]
+        for left_out in trials:
+            dropped = [*left_out, "top_logprobs"] if "logprobs" in left_out else left_out
+            tried = {name: value for name, value in sent.items() if name not in dropped}
             try:
-                response = await self._with_retries(request, sent)
+                response = await self._with_retries(request, tried)
                 break
             except Refused as refusal:
                 said = str(refusal)
-            if self._learn_from(sent, said):
+            if self._learn_from(tried, said):
                 return None
-            # The refusal names nothing, so leave out one parameter after another until the call passes.
-            if not (suspect := next((name for name in OPTIONAL if name in sent), None)):
-                raise CallFailed(f"{self.name} refused the request ({brief(said)}). Try another model.")
-            left_out.append(suspect)
-            sent = {name: value for name, value in sent.items() if name != suspect}
+        else:
+            raise CallFailed(f"{self.name} refused the request ({brief(said)}). Try another model.")
         if left_out:
             # Only the last is sure to be at fault. The others get another chance in the next call.
             self.learn(lambda traits: traits.without(left_out[-1]))
-        if (got := len(response.choices)) < sent.get("n", 1):
+        if (got := len(response.choices)) < tried.get("n", 1):
             # OpenRouter accepts n and returns one choice.
             self.learn(lambda traits: replace(traits, per_call=min(traits.per_call, got)))
         return replace(response, choices=response.choices[: call.n])
@@ -95,8 +97,15 @@ class Endpoint:
         return self.learn(lambda traits: traits.after_refusal(sent, said))
 
     async def _with_retries(self, request: Request, sent: Mapping[str, Any]) -> Response:
+        met: Counter[str] = Counter()
+
+        def give_up(state: RetryCallState) -> bool:
+            fault = _fault(state)
+            met[fault.kind] += 1
+            return met[fault.kind] >= _ATTEMPTS[fault.kind] or fault.wait > _LONGEST_WAIT
+
         retrying = AsyncRetrying(
-            sleep=anyio.sleep, retry=retry_if_exception_type(Passing), wait=_wait, stop=_give_up, reraise=True
+            sleep=anyio.sleep, retry=retry_if_exception_type(Passing), wait=_wait, stop=give_up, reraise=True
         )
         try:
             response: Response = await retrying(self._attempt, request, sent)
@@ -135,7 +144,11 @@ class Endpoint:
         try:
             # LiteLLM's time-out is for each read, so a reply that trickles in would never meet it.
             with anyio.move_on_after(address.timeout):
-                return _read(*await library.send(litellm, address.provider, arguments), request)
+                raw, body = await library.send(litellm, address.provider, arguments)
+                # On this route LiteLLM reports every reply as finished.
+                if address.provider == "ollama" and raw.usage.completion_tokens >= sent["max_tokens"]:
+                    raw.choices[0].finish_reason = "length"
+                return _read(raw, body, request)
         except Passing as fault:
             return fault
         except Exception as error:
@@ -179,11 +192,6 @@ def _fault(state: RetryCallState) -> Passing:
 
 def _wait(state: RetryCallState) -> float:
     return _fault(state).wait + _backoff(state)
-
-
-def _give_up(state: RetryCallState) -> bool:
-    fault = _fault(state)
-    return state.attempt_number >= _ATTEMPTS[fault.kind] or fault.wait > _LONGEST_WAIT
 
 
 def _lost(name: str, place: str, fault: Passing) -> str:

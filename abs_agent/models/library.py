@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import logging
 import os
 import threading
 from collections.abc import AsyncGenerator
@@ -48,6 +49,11 @@ def _import() -> None:
                 os.environ.pop("LITELLM_MODE", None)
         # Otherwise each error prints a banner to stdout, where the answer goes.
         litellm.suppress_debug_info = True
+        # It has a handler of its own on stdout, and would follow an application's root logger down to DEBUG.
+        if (
+            logger := logging.getLogger("LiteLLM")
+        ).level == logging.NOTSET and "LITELLM_LOG" not in os.environ:
+            logger.setLevel(logging.WARNING)
         # The first call would import this on the event loop.
         importlib.import_module("openai.resources")
     except Exception as error:
@@ -82,6 +88,19 @@ async def send(litellm: Any, provider: str, arguments: dict[str, Any]) -> tuple[
     finally:
         is_internal_call.reset(outer)
     return response, bodies[-1]
+
+
+async def post(url: str, key: str, body: dict[str, Any]) -> Any:
+    """For what LiteLLM has no call for. None when it fails."""
+    await load()
+    import aiohttp
+
+    session = (await _connections()).session
+    try:
+        async with session.post(url, json=body, headers={"Authorization": f"Bearer {key}"}) as response:
+            return await response.json() if response.ok else None
+    except (aiohttp.ClientError, TimeoutError):
+        return None
 
 
 class _Connections:

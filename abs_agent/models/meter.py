@@ -1,7 +1,9 @@
 """Counts what a search uses, and reserves each call's worst case so that no limit is passed."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Protocol
 
 import anyio
@@ -9,9 +11,10 @@ import anyio
 from abs_agent.errors import BudgetSpent, InputError
 from abs_agent.models.allowance import Allowance, PromptSizes, worst_call
 from abs_agent.models.budget import Budget, limit_passed
+from abs_agent.models.drawing import FEWER_SAMPLES, SHORTER_REPLY
 from abs_agent.models.prices import UNKNOWN, Price
 from abs_agent.models.protocol import Model, Reply, Request
-from abs_agent.models.sampler import FEWER_SAMPLES, SHORTER_REPLY, Sampler
+from abs_agent.models.sampler import Sampler
 from abs_agent.models.usage import Usage
 
 
@@ -30,8 +33,9 @@ class _Bounded(Protocol):
 
 @dataclass(eq=False, slots=True)
 class _Ticket:
-    worst: Usage | None = None
-    """None until the model's price is at hand."""
+    quote: Callable[[], Usage] | None = None
+    """Gives its worst case, by what is known of the model now. None until the price is at hand."""
+    reserved: Usage = field(default_factory=Usage)
     alone: bool = False
     """Whether it got all that is left, because its worst case does not fit."""
     admitted: anyio.Event = field(default_factory=anyio.Event)
@@ -62,13 +66,13 @@ class Meter:
         try:
             if self.budget.limits_calls:
                 self._waiting.append(ticket)
-                worst = ticket.worst = model.worst_case(request, await self._price(model))
+                ticket.quote = partial(model.worst_case, request, await self._price(model))
                 self._admit()
                 await ticket.admitted.wait()
                 if ticket.alone:
                     allowance = Allowance(self.budget, self.generation + self.verification, sizes)
                 else:
-                    allowance = Allowance(self._just(worst))
+                    allowance = Allowance(self.budget, self._all_but(ticket.reserved))
             return await model.draw(request, allowance)
         finally:
             if request.purpose == "verification":
@@ -80,13 +84,12 @@ class Meter:
                 (self._running if ticket.admitted.is_set() else self._waiting).remove(ticket)
                 self._admit()
 
-    def _just(self, worst: Usage) -> Budget:
-        """A budget of `worst` in the limited quantities."""
-        return Budget(
-            max_tokens=self.budget.max_tokens and worst.input_tokens + worst.output_tokens,
+    def _all_but(self, reserved: Usage) -> Usage:
+        return Usage(
+            calls=(self.budget.max_calls or 0) - reserved.calls,
+            input_tokens=(self.budget.max_tokens or 0) - reserved.input_tokens - reserved.output_tokens,
             # The same costs, added in another order, must still fit.
-            max_cost=self.budget.max_cost and (worst.cost or 0.0) * (1 + 1e-12),
-            max_calls=self.budget.max_calls and worst.calls,
+            cost=(self.budget.max_cost or 0.0) * (1 - 1e-12) - (reserved.cost or 0.0),
         )
 
     async def _price(self, model: _Bounded) -> Price:
@@ -103,9 +106,10 @@ class Meter:
     def _admit(self) -> None:
         while self._waiting and not any(running.alone for running in self._running):
             ticket = self._waiting[0]
-            if ticket.worst is None:
+            if ticket.quote is None:
                 return
-            reserved = sum((running.worst for running in self._running if running.worst), ticket.worst)
+            ticket.reserved = ticket.quote()
+            reserved = sum((running.reserved for running in self._running), ticket.reserved)
             if limit_passed(self.budget, self.generation + self.verification + reserved):
                 if self._running:
                     return

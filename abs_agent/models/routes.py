@@ -1,14 +1,15 @@
 """Where a model's calls go, with which key, and at what price."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from abs_agent.errors import ProviderError, UnknownModel
 from abs_agent.models import library
 from abs_agent.models.faults import one_line
 from abs_agent.models.prices import FREE, UNKNOWN, Price, listed_price
+from abs_agent.models.protocol import Message
 
 if TYPE_CHECKING:
     from abs_agent.models.embedded import EmbeddedModel
@@ -41,11 +42,11 @@ class Address:
         if self.provider == "together_ai":
             del arguments["logprobs"]
             arguments["extra_body"] = {"logprobs": arguments.pop("top_logprobs", 1)}
-        elif self.provider in _OLLAMA:
+        elif self.provider == "ollama_chat":
             names = [name for name in ("logprobs", "top_logprobs") if name in arguments]
             arguments["extra_body"] = {name: arguments.pop(name) for name in names}
         elif self.slots:
-            # Asked for no number, llama.cpp sends 20 alternatives for every token; asked for 0, nothing at all.
+            # Asked for no number, llama.cpp sends 20 alternatives per token; asked for 0, none at all.
             arguments.setdefault("top_logprobs", 1)
         return arguments
 
@@ -57,6 +58,9 @@ class Route(Protocol):
     async def price(self) -> Price: ...
 
     async def address(self) -> Address: ...
+
+    async def count(self, messages: Sequence[Message]) -> int | None:
+        """The prompt's tokens, where they can be had exactly and for free."""
 
 
 class HostedRoute:
@@ -82,6 +86,9 @@ class HostedRoute:
     async def address(self) -> Address:
         self._address = self._address or self._find_address(await library.load())
         return self._address
+
+    async def count(self, messages: Sequence[Message]) -> int | None:
+        return None
 
     def _find_address(self, litellm: Any) -> Address:
         model, provider, found_key, _ = self._resolve(litellm)
@@ -155,3 +162,13 @@ class EmbeddedRoute:
         }
         # On a busy processor a call takes minutes, and sending it again would only add to the load.
         return Address("hosted_vllm", arguments, "The embedded server", "its key", 24 * 3600.0, server.slots)
+
+    async def count(self, messages: Sequence[Message]) -> int | None:
+        server = await self._model.server()
+        root, key = server.api_base.removesuffix("/v1"), server.api_key
+        chat = {"messages": [asdict(message) for message in messages], **server.extra_body}
+        if not (rendered := await library.post(f"{root}/apply-template", key, chat)):
+            return None
+        text = {"content": rendered["prompt"], "add_special": True, "parse_special": True}
+        counted = await library.post(f"{root}/tokenize", key, text)
+        return len(counted["tokens"]) if counted else None

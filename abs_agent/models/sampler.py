@@ -1,31 +1,18 @@
-"""Gets a request's samples: from the cache, then in waves of concurrent calls that fit its allowance."""
+"""The Model behind a name, as the search and its meter see it."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import replace
 
-import anyio
-
-from abs_agent.errors import BudgetSpent, CallFailed, ContextOverflow, InputError, ProviderError
-from abs_agent.models.allowance import Allowance, Call, PromptSizes, worst_call
-from abs_agent.models.cache import CacheUnusable, ResponseCache, cache_key
-from abs_agent.models.endpoint import Endpoint, Response
-from abs_agent.models.prices import UNKNOWN, Price
+from abs_agent.errors import InputError
+from abs_agent.models.allowance import Allowance, PromptSizes, worst_call
+from abs_agent.models.cache import ResponseCache
+from abs_agent.models.drawing import Drawing
+from abs_agent.models.endpoint import Endpoint
+from abs_agent.models.prices import Price
 from abs_agent.models.protocol import Reply, Request
-from abs_agent.models.replies import Choice
-from abs_agent.models.samples import Sample, usage_of
-from abs_agent.models.traits import Traits
 from abs_agent.models.usage import Usage
-
-FEWER_SAMPLES = "The budget left room for fewer samples than the method asked for."
-SHORTER_REPLY = "The budget left room for only a shortened reply."
-# Each refusal gives up something for good, so this many in a row means that nothing will help.
-_MOST_REFUSALS = 16
 
 
 class Sampler:
-    """The Model that `open_model` returns."""
-
     def __init__(self, endpoint: Endpoint, cache: ResponseCache | None) -> None:
         self.endpoint, self.cache = endpoint, cache
 
@@ -53,178 +40,4 @@ class Sampler:
     async def draw(self, request: Request, allowance: Allowance) -> Reply:
         if request.n < 1 or request.max_tokens < 1:
             raise InputError("A request needs n and max_tokens of at least 1.")
-        return await _Drawing(self.endpoint, self.cache, request, allowance).run()
-
-
-class _Drawing:
-    """The state of one request."""
-
-    def __init__(
-        self, endpoint: Endpoint, cache: ResponseCache | None, request: Request, allowance: Allowance
-    ) -> None:
-        self.endpoint, self.cache, self.request, self.allowance = endpoint, cache, request, allowance
-        self.numbers = range(request.first_sample, request.first_sample + request.n)
-        self.samples: dict[int, Sample] = {}
-        self.lost: dict[int, CallFailed] = {}
-        self.fatal: ProviderError | InputError | None = None
-        self.wasted = Usage()
-        """Paid for, and carried by no sample yet."""
-        self.notes: list[str] = []
-        self.source = ""
-        self.price = UNKNOWN
-        self.refusals = 0
-
-    async def run(self) -> Reply:
-        if self.cache:
-            self.source = await self.endpoint.route.source()
-            await self._reuse(None)
-        while missing := [n for n in self.numbers if n not in self.samples and n not in self.lost]:
-            if self.refusals > _MOST_REFUSALS * self.request.n:
-                raise CallFailed(
-                    f"{self.endpoint.name} refused every form of the request. Try another model."
-                )
-            if not await self._wave(missing):
-                self.notes.append(FEWER_SAMPLES)
-                break
-        if not self.samples:
-            faults = [self.lost[number] for number in sorted(self.lost)]
-            raise next((fault for fault in faults if isinstance(fault, ContextOverflow)), faults[0])
-        if self.lost:
-            self.notes.append(f"Some calls to {self.endpoint.name} failed, so there were fewer samples.")
-        samples = self._in_order(self.samples)
-        notes = [note for sample in samples for note in sample.notes] + self.notes
-        completions = tuple(sample.completion for sample in samples)
-        return Reply(completions, self.allowance.used, tuple(dict.fromkeys(notes)))
-
-    async def _wave(self, missing: Sequence[int]) -> bool:
-        """Send the calls that fit. False when none does, though there is something to return."""
-        self.price = await self.endpoint.route.price()
-        traits = self.endpoint.traits
-        tokens = traits.reply_tokens(self.request)
-        prompt = self.allowance.sizes.bound(self.request.messages)
-        shortened = None
-        if not self.allowance.plan(missing[:1], 1, tokens, prompt, self.price):
-            if self.samples or self.lost:
-                return False
-            shortened = self.allowance.longest_reply(traits.least_tokens, tokens, prompt, self.price)
-            if shortened is None:
-                least = worst_call(self.price, prompt, 1, traits.least_tokens)
-                raise BudgetSpent(self.allowance.refusal(self.allowance.used + least))
-            missing, tokens = missing[:1], shortened
-            if await self._reuse(shortened):
-                return True
-        await self.endpoint.connect()
-        calls = self.allowance.plan(missing, self.endpoint.traits.per_call, tokens, prompt, self.price)
-        async with anyio.create_task_group() as group:
-            for call in calls:
-                group.start_soon(self._send, call, traits, shortened, group.cancel_scope)
-        if self.fatal:
-            raise self.fatal
-        return True
-
-    async def _send(self, call: Call, traits: Traits, shortened: int | None, wave: anyio.CancelScope) -> None:
-        try:
-            response = await self.endpoint.call(self.request, call)
-        except CallFailed as fault:
-            self.lost.update(dict.fromkeys(call.samples, fault))
-        except (ProviderError, InputError) as error:
-            self.fatal = error
-            wave.cancel()
-        else:
-            if response is None:
-                self.refusals += 1
-            elif fresh := self._take(call, response, traits, shortened):
-                await self._store(fresh, shortened)
-
-    def _take(
-        self, call: Call, response: Response, traits: Traits, shortened: int | None
-    ) -> dict[int, Sample]:
-        """Count a response, and keep its choices but for those that thinking left no room for."""
-        hidden = any(c.completion.cut_off and not c.length and not c.scored for c in response.choices)
-        thought = response.thought or hidden
-        self.endpoint.learn(lambda known: replace(known, thinks=known.thinks or thought))
-        reading, writings = self._shares(call, response)
-        self.wasted += reading
-        fresh = {}
-        for number, choice, writing in zip(call.samples, response.choices, writings, strict=False):
-            if thought and not traits.thinks and (choice.completion.cut_off or not choice.completion.text):
-                self.wasted += writing
-                continue
-            notes = self._notes_on(choice, response) + ([SHORTER_REPLY] if shortened else [])
-            batch, per_call = (self.request.first_sample, self.request.n), self.endpoint.traits.per_call
-            fresh[number] = Sample(
-                choice.completion, writing, reading, self.wasted, batch, per_call, tuple(notes)
-            )
-            self.wasted = Usage()
-        self.samples.update(fresh)
-        self._settle()
-        return fresh
-
-    def _shares(self, call: Call, response: Response) -> tuple[Usage, list[Usage]]:
-        """The call's prompt, and each choice's part of its output."""
-        read = response.input_tokens
-        if read:
-            self.allowance.sizes.record(self.request.messages, read)
-        else:
-            read = sum(4 + len(message.content) // 4 for message in self.request.messages)
-        sizes = [min(c.scored or math.ceil(c.length / 4), call.max_tokens) for c in response.choices]
-        # llama.cpp reports the output of one choice only, so tokens that we can count ourselves are a floor.
-        counted = sum(min(choice.scored, call.max_tokens) for choice in response.choices)
-        written = max(response.output_tokens, counted) if response.output_tokens else sum(sizes)
-        weights = sizes if any(sizes) else [1] * len(sizes)
-        marks = [written * sum(weights[:end]) // sum(weights) for end in range(len(weights) + 1)]
-        writings = [self.price.writing(read, marks[i + 1] - marks[i]) for i in range(len(weights))]
-        return self.price.reading(read, response.cached_tokens), writings
-
-    def _notes_on(self, choice: Choice, response: Response) -> list[str]:
-        name, completion = self.endpoint.name, choice.completion
-        notes = self.endpoint.traits.notes(name, self.request)
-        if completion.text and not completion.tokens:
-            notes.append(f"{name} gave no log-probabilities.")
-        elif self.request.top_logprobs and completion.tokens and not completion.tokens[0].alternatives:
-            notes.append(f"{name} gave no log-probabilities for tokens that it did not choose.")
-        if completion.cut_off and not completion.text:
-            notes.append(f"{name} ran out of tokens before it had begun a reply.")
-        if choice.filtered:
-            notes.append(f"The content filter of {name} stopped a reply.")
-        if not response.input_tokens:
-            notes.append(f"{name} reported no usage, so its tokens are estimates.")
-        return notes
-
-    async def _reuse(self, shortened: int | None) -> bool:
-        """Take from the cache the samples that fit the allowance."""
-        try:
-            key = cache_key(self.source, self.request, shortened)
-            found = await self.cache.read(key, self.numbers) if self.cache else {}
-        except CacheUnusable as fault:
-            self._go_on_uncached(fault)
-            return False
-        for number, sample in found.items():
-            usage = usage_of(self._in_order({**self.samples, number: sample}), self.request)
-            if self.allowance.refusal(usage + self.wasted):
-                break
-            self.samples[number] = sample
-            self.allowance.sizes.record(self.request.messages, sample.reading.input_tokens)
-        self._settle()
-        return bool(self.samples)
-
-    async def _store(self, fresh: dict[int, Sample], shortened: int | None) -> None:
-        try:
-            key = cache_key(self.source, self.request, shortened)
-            stored = await self.cache.write(key, fresh) if self.cache else fresh
-        except CacheUnusable as fault:
-            self._go_on_uncached(fault)
-            return
-        # Where another search stored the same sample first, use that one, as a repeat of this run will.
-        self.samples.update({n: replace(ours, completion=stored[n].completion) for n, ours in fresh.items()})
-
-    def _go_on_uncached(self, fault: CacheUnusable) -> None:
-        self.cache = None
-        self.notes.append(str(fault))
-
-    def _settle(self) -> None:
-        self.allowance.used = usage_of(self._in_order(self.samples), self.request) + self.wasted
-
-    @staticmethod
-    def _in_order(samples: dict[int, Sample]) -> list[Sample]:
-        return [samples[number] for number in sorted(samples)]
+        return await Drawing(self.endpoint, self.cache, request, allowance).run()

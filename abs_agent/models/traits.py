@@ -93,7 +93,9 @@ class Traits:
     def _narrowed(self, name: str, sent: Mapping[str, Any], message: str) -> "Traits":
         value = sent[name]
         if name == "n":
-            return replace(self, per_call=min(self.per_call, _highest_below(value, message) or 1))
+            # llama.cpp allows as many as it has slots, and does not say how many that is.
+            most = _highest_below(value, message) or (value // 2 if "slots" in message else 1)
+            return replace(self, per_call=min(self.per_call, most))
         # vLLM and Gemini call the number of alternatives "logprobs".
         if name in ("top_logprobs", "logprobs") and "top_logprobs" in sent:
             bounded = re.search(r"less|greater|most|max|between|range|exceed|<=", message)

@@ -9,7 +9,7 @@ from tests.standin.server import Loopback
 @pytest.fixture(autouse=True)
 def only_stand_ins(request, monkeypatch):
     """Block, and fail the test for, any connection that is not to a stand-in. Hide the developer's keys."""
-    if "embedded" in str(request.path.relative_to(request.config.rootpath)):
+    if request.path.name == "test_local_model.py":
         yield
         return
     for name in list(os.environ):

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from abs_agent import Agent
 from abs_agent.errors import BudgetSpent
 from abs_agent.models import Budget, Message, Meter, Request, open_model, probe
+from tests.agent.models.asking import Sum, sum_script, tokens, tokens_served
 from tests.standin.catalogue import CASES
 from tests.standin.provider import Say
 
@@ -39,10 +41,6 @@ def server(case):
 @pytest.fixture
 def model(case, server):
     return open_model(case.model, api_base=server.api_base, api_key="stand-in-key")
-
-
-def tokens_served(server):
-    return sum(usage["prompt_tokens"] + usage["completion_tokens"] for usage in server.answered)
 
 
 async def test_four_distinct_samples_cut_at_the_stop_and_counted(case, server, model):
@@ -110,3 +108,13 @@ async def test_a_budget_holds_while_quirks_are_being_found(server, model):
             await metered.complete(Request((Message("user", "Ramble"),), n=3, max_tokens=60, seed=seed))
     assert 250 <= tokens_served(server) <= 400
     assert meter.generation.input_tokens + meter.generation.output_tokens == tokens_served(server)
+
+
+async def test_a_whole_search_is_right_and_says_how_it_scored(case):
+    with case.server(sum_script) as server:
+        agent = Agent(model=case.model, api_base=server.api_base, api_key="stand-in-key")
+        result = await agent.solve(Sum(41))
+    assert result.answer == 42
+    modes = ("logprobs", "logprobs") if case.logprobs else ("sample share", "written")
+    assert (result.scoring.generation, result.scoring.verification) == modes
+    assert tokens(result.usage) == tokens_served(server)
