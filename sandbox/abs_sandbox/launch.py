@@ -139,7 +139,7 @@ class Kernel:
         """The content of the next reply; EOFError if the kernel ends first."""
         assert self._client is not None
         while self._process is not None and self._process.poll() is None:
-            if await self._client.shell_channel.socket.poll(50):  # type: ignore[union-attr]
+            if await self._client.shell_channel.socket.poll(50):
                 return dict((await self._client.get_shell_msg())["content"])
         raise EOFError
 

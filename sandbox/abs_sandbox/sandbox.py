@@ -63,6 +63,10 @@ class Sandbox:
             )
         if backend == "fork" and sys.platform != "linux":
             raise SandboxError("The fork back end needs Linux. Choose auto or replay.")
+        if not all(
+            isinstance(text, str) for text in (setup, *variables, *environment, *environment.values())
+        ):
+            raise SandboxError("The setup code, the variables' names and the environment must be text.")
         self.backend = backend if backend != "auto" else "fork" if sys.platform == "linux" else "replay"
         self.confinement, self.warnings = "none", ()
         self._variables, self._setup, self._python, self._limits = variables, setup, python, limits

@@ -83,7 +83,8 @@ class Node:
     async def _fork(self, child: "Node", status: Channel) -> bool:
         for name in ("work", "home"):
             (child.folder / name).mkdir()
-        descriptors = [file.fileno() for file in (child.channel.far_end, status.far_end, *child.output.files)]
+        descriptors = [child.channel.far_end.fileno(), status.far_end.fileno()]
+        descriptors += [file.fileno() for file in child.output.files]
         async with self._forking:
             with contextlib.ExitStack() as stack:
                 if self._backend.layered:

@@ -28,7 +28,7 @@ def command(readable: Iterable[Path], writable: Path) -> list[str]:
     words = [shutil.which("bwrap") or "bwrap", *_ISOLATE, *_DEVICES]
     mounted: list[Path] = []
     # Both names of a path that goes through a link, and nothing twice: mounting on a link fails.
-    for path in sorted({name for path in readable for name in (path, path.resolve())}):
+    for path in sorted({name for given in readable for name in (given, given.resolve())}):
         if not any(path.is_relative_to(above) for above in mounted):
             mounted.append(path)
             words += ["--ro-bind", str(path), str(path)]

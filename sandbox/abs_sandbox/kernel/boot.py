@@ -4,6 +4,7 @@ import gc
 import importlib.util
 import sys
 from pathlib import Path
+from typing import Any
 
 # Debugging and completion are never asked for, and are a third of a kernel's start-up.
 UNWANTED = ("debugpy", "jedi")
@@ -20,14 +21,14 @@ def main() -> None:
     sys.modules.update(dict.fromkeys(UNWANTED))  # type: ignore[arg-type]
     from ipykernel.kernelapp import IPKernelApp
 
-    app = IPKernelApp.instance()
+    app: Any = IPKernelApp.instance()
     app.initialize(sys.argv[1:])
     for name in UNWANTED:
         del sys.modules[name]
     del sys.argv[1:]
     gc.freeze()
     gc.enable()
-    app.start()  # type: ignore[no-untyped-call]
+    app.start()
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def write(column: Any, writer: Writer) -> Any:
         return ["category", writer.write(array.codes), writer.write(dtype.categories), bool(dtype.ordered)]
     if isinstance(dtype, pd.DatetimeTZDtype):
         return ["zoned", writer.write(np.asarray(array.tz_convert(None))), zones.write_zone(dtype.tz)]
-    if isinstance(array, tuple(_NULLABLE.values())):
+    if type(array) in _NULLABLE.values():
         filled = array.to_numpy(dtype=dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
         return ["nullable", writer.write(filled), writer.write(array.isna())]
     return _write_rare(array, writer)

@@ -59,7 +59,7 @@ def _no_input(*_: object, **__: object) -> NoReturn:
 
 
 def install(shell: Any) -> None:
-    shell.display_pub = _Publisher(shell=shell)
+    shell.display_pub = _Publisher(shell=shell)  # type: ignore[no-untyped-call]
     shell.user_ns.update(exit=sys.exit, quit=sys.exit)
     # Figures are collected whatever the back end, and the magic would start an event loop.
     shell.register_magic_function(lambda line: None, magic_name="matplotlib")

@@ -22,7 +22,7 @@ from IPython.core.getipython import get_ipython
 from . import bounds, console, folder, values
 from .text import describe, explain
 
-_shell: Any = get_ipython()  # type: ignore[no-untyped-call]
+_shell: Any = get_ipython()
 
 
 def answer(request: dict[str, Any]) -> None:
@@ -122,7 +122,7 @@ def _parse(code: str, name: str) -> ast.Module:
     except SyntaxError:
         # IPython drops leading blank lines, which would shift the line numbers.
         blank = code[: len(code) - len(code.lstrip())].count("\n")
-        return ast.parse("\n" * blank + _shell.transform_cell(code), name)
+        return ast.parse("\n" * blank + str(_shell.transform_cell(code)), name)
 
 
 def _blame(error: BaseException, name: str, report: dict[str, Any]) -> None:

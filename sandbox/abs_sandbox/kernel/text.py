@@ -10,7 +10,7 @@ import traceback
 
 TEXT_LIMIT = 4000
 SHOWN_FRAMES = 6
-ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}")
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}(?=[^<>\n]{0,200}>)")
 
 
 def shorten(text: str) -> str:
