@@ -56,6 +56,14 @@ class PromptRequest(CodeRequest):
         return "\n".join(parts)
 
     async def _try(self, candidate: Candidate) -> Product | Failure:
+        read = {name for s in syntax.statements(candidate.solution) for name in syntax.names_read(s)}
+        defaults = {
+            name for s in syntax.statements(_arguments(self._function)) for name in syntax.names_read(s)
+        }
+        if borrowed := sorted(name for name in read & defaults if name.startswith("example_")):
+            return Failure(
+                f"It used `{borrowed[0]}`, which is only an example. Use the function's arguments."
+            )
         can_run = not self._broken and set(self._missing) <= set(candidate.inputs)
         if not can_run and syntax.statements(candidate.solution):
             # Code that could not be tried still beats no answer, so it stays in the vote, objected to.
@@ -95,7 +103,7 @@ def _around_missing_inputs(problem: Problem) -> tuple[str, str, tuple[str, ...]]
     loads = [s for s in syntax.statements(code) if _PLACEHOLDER in syntax.names_read(s)]
     loaded = [name for statement in loads for name in syntax.names_set(ast.unparse(statement))]
     missing = tuple(dict.fromkeys(name for name in (*loaded, *undefined) if name != _PLACEHOLDER))
-    users = [s for s in syntax.statements(code) if syntax.names_read(s).intersection(undefined)]
+    users = [s for s in syntax.statements(code) if syntax.names_read(s) & {*undefined, _PLACEHOLDER}]
     if not users:
         return code, "", missing
     lines = code.split("\n")
