@@ -71,7 +71,7 @@ def _say(text: str) -> None:
 
 def _terminal_is_free() -> bool:
     # A live display replaces sys.stderr so that lines appear above it. A second one would fight it.
-    return sys.stderr is not None and sys.stderr is sys.__stderr__ and sys.stderr.isatty()
+    return sys.stderr is not None and sys.stderr.isatty() and sys.stderr is sys.__stderr__
 
 
 def _start_bar(stage: str, done: int, total: int) -> "Progress":

@@ -12,7 +12,7 @@ from abs_agent.models.embedded.architecture import Architecture
 from abs_agent.models.embedded.template import steady_template
 from abs_agent.models.embedded.vocabulary import Vocabulary
 from tests.agent.embedded import reference, tiny
-from tests.agent.embedded.calls import post
+from tests.agent.embedded.calls import chat, post
 
 STRETCHED = {
     "rope_type": "llama3",
@@ -112,3 +112,12 @@ def test_steady_template_renders_the_same_on_any_day(template):
 def test_text_in_the_system_message_is_not_a_switch():
     template = '{% if "/think" in system_message %}on {% endif %}{{ system_message.replace("/think", "") }}'
     assert Template(steady_template(template)).render(system_message="a/thinker") == "a/thinker"
+
+
+async def test_four_choices_fit_beside_a_prompt_of_8192_tokens(hub):
+    config = tiny.config(max_position_embeddings=65536, intermediate_size=32, num_hidden_layers=1)
+    hub.repositories["maker/tiny"] = tiny.repository(config)
+    server = await EmbeddedModel("maker/tiny").server()
+    reply = (await chat(server, "x" * 8191, n=4, max_tokens=8, logit_bias=[[55, 99]])).json()
+    assert reply["usage"]["prompt_tokens"] == 8192
+    assert [choice["message"]["content"] for choice in reply["choices"]] == ["X" * 8] * 4
