@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import tempfile
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -104,7 +105,7 @@ class Questions(Benchmark[Asked, JsonValue]):
 
 class _Comparison(Scorer[Asked, JsonValue]):
     async def score(self, row: Row[Asked, JsonValue], output: str) -> Score:
-        text = output.rpartition("Final Answer:")[2].strip()
+        text = re.split(r"(?m)^Final Answer:", output)[-1].strip()
         flagged = text.startswith(_AMBIGUOUS)
         text = text.removeprefix(_AMBIGUOUS)
         try:

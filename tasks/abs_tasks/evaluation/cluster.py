@@ -77,7 +77,7 @@ async def _connect(stack: AsyncExitStack, address: str, local_workers: int) -> A
         return await stack.enter_async_context(client)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
-            f"Cannot reach a Dask scheduler at {address} ({error}). Check the address, or use --cluster local."
+            f"Cannot reach a Dask scheduler at {address} ({error}). Check it, or use --cluster local."
         ) from None
 
 

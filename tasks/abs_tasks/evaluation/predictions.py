@@ -27,16 +27,20 @@ class _Line(BaseModel):
 
 
 def read_predictions(path: Path, rows: int) -> dict[int, str]:
-    """Outputs by row index. A run's results.jsonl will do, less the rows that it did not run."""
+    """Outputs by row index. A run's results.jsonl will do, less the rows that it did not search."""
     outputs: dict[int, str] = {}
+    unscored: dict[int, str] = {}
     for line in read_json_lines(path, _Line, "a prediction with `index` and `output`"):
         if not 0 <= line.index < rows:
             raise InputError(f"{path} has index {line.index}, but the rows are numbered 0 to {rows - 1}.")
         if line.output is None:
             continue
-        if outputs.setdefault(line.index, line.output) != line.output:
+        if line.not_run:
+            # A later sitting of the run may have asked this row again.
+            unscored[line.index] = line.output
+        elif outputs.setdefault(line.index, line.output) != line.output:
             raise InputError(f"{path} has different outputs for index {line.index}. Keep one of them.")
-    return outputs
+    return unscored | outputs
 
 
 def record_of(row: AnyRow, output: str | None, verdict: Score | NotRun) -> Record:

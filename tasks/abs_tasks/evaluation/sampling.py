@@ -56,7 +56,7 @@ class Sample(BaseModel, frozen=True):
         strata = defaultdict(list)
         for row in rows:
             strata[row.groups[breakdowns[0]]].append(row)
-        # Each stratum is spread evenly over 0 to 1 from a random start, which gives every row an equal chance.
+        # Each stratum is spread evenly over 0 to 1 from a random start, so that small ones get their turn.
         placed = [
             ((rank + self._lot(breakdowns[0], group)) / len(members), row)
             for group, members in strata.items()
