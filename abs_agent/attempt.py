@@ -44,6 +44,7 @@ class Attempt:
             verifier if callable(verifier) else self._meter.watch(verifier),
             seed=seed,
             ordered=budget.limits_calls,
+            self_judged=verifier is model,
             listeners=[self._recorder, *([on_event] if on_event else [])],
         )
         self._ballots: Sequence[Node] | None = None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import anyio
 
@@ -22,7 +23,7 @@ _VERIFIED = Verdict(1.0)
 class BeamSearch:
     """The search method. `settings` are those of `--set`, with `lambda` written `trust_lambda`."""
 
-    def __init__(self, policy: EntropyBeam | None = None, *, name: str = "adaptive", **settings: object):
+    def __init__(self, policy: EntropyBeam | None = None, *, name: str = "adaptive", **settings: Any):
         self.name = name
         self.settings = BeamSettings(**(policy.model_dump() if policy else {}) | settings)
 
@@ -75,7 +76,8 @@ class _Beam:
 
     async def judge(self, candidates: Sequence[Node]) -> None:
         self.recall_verdicts(candidates)
-        needed = not (self.settings.early_agreement and self.is_unanimous())
+        # A model that agrees with itself adds little by judging itself. Any other verifier may know better.
+        needed = not (self.settings.early_agreement and self.search.self_judged and self.is_unanimous())
         async with anyio.create_task_group() as calls:
             for node in candidates:
                 if node.verdict is None and (needed or self.free_verdict(node)):

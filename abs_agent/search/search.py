@@ -54,6 +54,7 @@ class Search:
         *,
         seed: int,
         ordered: bool,
+        self_judged: bool,
         listeners: Sequence[Listener],
     ) -> None:
         self.task = task
@@ -61,6 +62,8 @@ class Search:
         self.seed = seed
         self.ordered = ordered
         """Whether a budget is at stake, so that calls must be made in node order."""
+        self.self_judged = self_judged
+        """Whether the model that writes the steps also judges them."""
         self.states = States(task)
         self.calls = Calls(task, self.note)
         self.round = 0

@@ -43,7 +43,7 @@ def unwrap(value: Any) -> Any:
 def same_value(first: object, second: object, digits: int | None = None) -> bool:
     """Whether two values are one answer, with numbers rounded to `digits` decimals if that is given."""
     first, second = unwrap(first), unwrap(second)
-    if isinstance(first, pd.DataFrame | pd.Series) and first.equals(second):  # type: ignore[arg-type]
+    if isinstance(first, pd.DataFrame | pd.Series) and first.equals(second):
         return True
     if isinstance(first, Set) and isinstance(second, Set):
         first, second = sorted(first, key=repr), sorted(second, key=repr)
@@ -81,7 +81,7 @@ def preview(value: Any, limit: int = 600) -> str:
         table = value.to_frame() if isinstance(value, pd.Series) else value
         cells = table.to_string(max_rows=10, max_cols=12, max_colwidth=40, header=value.ndim == 2)
         return f"{type(value).__name__} of {size}\n{shorten(cells, limit)}"
-    if isinstance(value, _SEQUENCES) and getattr(value, "ndim", 1) and len(value) > 20:
+    if isinstance(value, _SEQUENCES) and getattr(value, "ndim", 1) != 0 and len(value) > 20:
         return f"{len(value)} items, starting {shorten(repr(to_json(value[:20])), limit)}"
     return shorten(repr(to_json(value)) if not is_missing(value) else str(value), limit)
 

@@ -6,11 +6,12 @@ The kernel may be the user's own environment, so this needs only Python 3.10 and
 from __future__ import annotations
 
 import contextlib
+import copy
 import functools
 import re
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,8 @@ class Refusal:
         self.reason = str(reason)
 
 
-class Probe:
-    """Facts add up along a path, since each step inherits its parent's."""
+class Seen:
+    """What the steps of a path have done so far."""
 
     def __init__(self) -> None:
         self.sought: dict[tuple[str, Any], bool] = {}
@@ -57,10 +58,15 @@ class Probe:
         self.split: dict[str, list[str]] = {}
         self.selections: dict[tuple[Any, int], bool] = {}
         """For each place in the code that selects rows, whether it ever got any."""
-        self.summed_nothing = False
-        self.joins: list[tuple[dict[Any, Any], Any, int]] = []
-        """Of each join's repeated side: its columns after the join, their source rows, and its size."""
+        self.reduced_nothing = False
         self.summed_repeats: dict[str, list[int]] = {}
+
+
+class Probe:
+    def __init__(self) -> None:
+        self.seen = self._before_step = Seen()
+        self.joins: list[tuple[dict[Any, Any], Any]] = []
+        """Of each join's repeated side: its columns after the join, and the source of each row."""
         self.refusal: Refusal | None = None
         self._busy = False
         self._querying = False
@@ -69,18 +75,24 @@ class Probe:
         self.refusal = Refusal(reason)
         return self.refusal
 
-    def begin_step(self) -> None:
+    def begin_step(self, *, after_a_look: bool) -> None:
+        """A step inherits what its parent did, unless the parent only looked at the data."""
+        if not after_a_look:
+            self._before_step = self.seen
+        self.seen = copy.deepcopy(self._before_step)
         self.refusal = None
 
     def report(self) -> dict[str, Any]:
-        missed = {name: sorted(values - self.matched[name]) for name, values in self.passed_over.items()}
+        missed = {
+            name: sorted(values - self.seen.matched[name]) for name, values in self.seen.passed_over.items()
+        }
         return {
-            "unmatched": [list(key) for key, found in self.sought.items() if not found],
+            "unmatched": [list(key) for key, found in self.seen.sought.items() if not found],
             "missed_spellings": {name: values for name, values in missed.items() if values},
-            "split_spellings": self.split,
-            "selected_nothing": not all(self.selections.values()),
-            "summed_nothing": self.summed_nothing,
-            "summed_repeats": self.summed_repeats,
+            "split_spellings": {name: values for name, values in self.seen.split.items() if values},
+            "selected_nothing": not all(self.seen.selections.values()),
+            "reduced_nothing": self.seen.reduced_nothing,
+            "summed_repeats": self.seen.summed_repeats,
             "refusal": self.refusal.reason if self.refusal else None,
         }
 
@@ -98,7 +110,11 @@ class Probe:
             (indexer, "__getitem__", lambda rows, loc, key: self._selected(rows, loc.obj)),
             (frame, "query", self._selected),
             (frame, "groupby", self._grouped),
-            *((series, name, self._counted) for name in ("value_counts", "nunique", "unique")),
+            *((series, name, self._counted) for name in ("value_counts", "nunique")),
+            (series, "unique", self._listed),
+            (series, "__iter__", self._iterated),
+            (frame, "reset_index", self._renumbered),
+            *((series, name, self._reduced) for name in ("mean", "median", "min", "max")),
             (frame, "merge", functools.partial(self._joined, frame.merge)),
             (frame, "join", functools.partial(self._joined, frame.join)),
             (pd, "merge", functools.partial(self._joined, pd.merge)),
@@ -112,7 +128,8 @@ class Probe:
         @functools.wraps(original)
         def call(*args: Any, **kwargs: Any) -> Any:
             caller = sys._getframe(1)
-            from_step = caller.f_globals.get("__name__") == "__main__"
+            # np.sum(column) reaches pandas through one of NumPy's frames.
+            from_step = caller.f_globals.get("__name__", "").endswith(("__main__", ".fromnumeric"))
             if self._busy or not (from_step or self._querying):
                 return original(*args, **kwargs)
             if is_query:
@@ -134,7 +151,9 @@ class Probe:
 
     def _equal(self, mask: Any, column: Any, other: Any) -> None:
         if isinstance(other, (str, int, float)) and not isinstance(other, bool):
-            self.sought[column.name, other] = self.sought.get((column.name, other)) or bool(mask.any())
+            self.seen.sought[column.name, other] = self.seen.sought.get((column.name, other)) or bool(
+                mask.any()
+            )
             self._compare_spellings(mask, column, [other])
 
     def _among(self, mask: Any, column: Any, values: Any) -> None:
@@ -142,13 +161,15 @@ class Probe:
             found = set(column[mask].unique())
             for value in values:
                 if isinstance(value, (str, int, float)):
-                    self.sought[column.name, value] = self.sought.get((column.name, value)) or value in found
+                    self.seen.sought[column.name, value] = (
+                        self.seen.sought.get((column.name, value)) or value in found
+                    )
             self._compare_spellings(mask, column, values)
 
-    def _matches(self, mask: Any, strings: Any, pattern: Any, *_: Any, **__: Any) -> None:
+    def _matches(self, mask: Any, strings: Any, pattern: Any, /, *_: Any, **__: Any) -> None:
         mask, column = mask.eq(True), strings._data
         if not mask.any():
-            self.sought.setdefault((column.name, pattern), False)
+            self.seen.sought.setdefault((column.name, pattern), False)
         self._compare_spellings(mask, column, [])
 
     def _compare_spellings(self, mask: Any, column: Any, sought: Any) -> None:
@@ -159,24 +180,27 @@ class Probe:
         if 0 < len(values) <= _MOST_SPELLINGS:
             wanted = {spelling(value) for value in [*matched, *sought] if isinstance(value, str)}
             alike = {value for value in values if isinstance(value, str) and spelling(value) in wanted}
-            self.matched.setdefault(column.name, set()).update(matched)
-            self.passed_over.setdefault(column.name, set()).update(alike - matched)
+            self.seen.matched.setdefault(column.name, set()).update(matched)
+            self.seen.passed_over.setdefault(column.name, set()).update(alike - matched)
 
-    def _selected(self, rows: Any, source: Any, *_: Any, **__: Any) -> None:
+    def _selected(self, rows: Any, source: Any, /, *_: Any, **__: Any) -> None:
         if isinstance(rows, (pd.DataFrame, pd.Series)) and len(source) and not self._querying:
-            self.selections[self._place] = self.selections.get(self._place) or len(rows) > 0
+            self.seen.selections[self._place] = self.seen.selections.get(self._place) or len(rows) > 0
 
-    def _grouped(self, groups: Any, table: Any, by: Any = None, *_: Any, **__: Any) -> None:
+    def _grouped(self, groups: Any, table: Any, /, by: Any = None, *_: Any, **__: Any) -> None:
         for key in by if isinstance(by, list) else [by]:
             self._counted(groups, key if isinstance(key, pd.Series) else table[key])
 
-    def _counted(self, result: Any, column: Any, *_: Any, **__: Any) -> None:
+    def _counted(self, result: Any, column: Any, /, *_: Any, **__: Any) -> None:
         values = column.unique() if is_text(column) else []
         groups = spelling_groups(values) if len(values) <= _MOST_SPELLINGS else []
-        if groups:
-            self.split[str(column.name)] = groups[0]
+        self.seen.split[str(column.name)] = groups[0] if groups else []
 
-    def _joined(self, join: Any, joined: Any, left: Any, *args: Any, **kwargs: Any) -> None:
+    def _listed(self, values: Any, column: Any) -> None:
+        if "print" not in self._place[0].co_names:
+            self._counted(values, column)
+
+    def _joined(self, join: Any, joined: Any, left: Any, /, *args: Any, **kwargs: Any) -> None:
         name = "other" if "other" in kwargs else "right"
         right, args = (kwargs.pop(name), args) if name in kwargs else (args[0], args[1:])
         sides = [left, right.to_frame() if isinstance(right, pd.Series) else right]
@@ -189,15 +213,15 @@ class Probe:
             rows = sources[mark]
             if rows.dropna().duplicated().any():
                 names = [name if name in joined else f"{name}{suffix}" for name in side.columns]
-                self.joins.append(({name: joined[name] for name in names if name in joined}, rows, len(side)))
+                self.joins.append(({name: joined[name] for name in names if name in joined}, rows))
 
-    def _summed(self, total: Any, data: Any, *_: Any, **__: Any) -> None:
+    def _summed(self, total: Any, data: Any, /, *_: Any, **__: Any) -> None:
         data = data if isinstance(data, (pd.Series, pd.DataFrame)) else data._selected_obj
-        self.summed_nothing |= len(data) == 0
+        self.seen.reduced_nothing |= len(data) == 0
         for name in [data.name] if isinstance(data, pd.Series) else data.columns:
             self._check_repeats(data if isinstance(data, pd.Series) else data[name])
 
-    def _aggregated(self, total: Any, data: Any, *args: Any, **kwargs: Any) -> None:
+    def _aggregated(self, total: Any, data: Any, /, *args: Any, **kwargs: Any) -> None:
         data = data if isinstance(data, (pd.Series, pd.DataFrame)) else data._selected_obj
         asked = [*(args[0].items() if args and isinstance(args[0], dict) else ()), *kwargs.values()]
         if isinstance(data, pd.DataFrame) and asked:
@@ -205,18 +229,35 @@ class Probe:
         if "sum" in repr((args, kwargs)):
             self._summed(total, data)
 
+    def _iterated(self, cells: Any, column: Any) -> None:
+        if "sum" in self._place[0].co_names:
+            self._check_repeats(column)
+
+    def _reduced(self, result: Any, column: Any, /, *_: Any, **__: Any) -> None:
+        self.seen.reduced_nothing |= len(column) == 0
+
+    def _renumbered(self, result: Any, table: Any, /, *_: Any, **__: Any) -> None:
+        for name in table.columns if self.joins else ():
+            for rows in list(self._source_rows(table[name])):
+                self.joins.append(({name: result[name]}, rows.set_axis(result.index)))
+
     def _check_repeats(self, summed: Any) -> None:
-        for columns, rows, size in self.joins:
-            column = columns.get(summed.name)
+        for rows in self._source_rows(summed):
+            if rows.dropna().duplicated().any():
+                self.seen.summed_repeats[str(summed.name)] = [int(rows.count()), rows.nunique()]
+
+    def _source_rows(self, cells: Any) -> Iterator[Any]:
+        """Where each cell came from, if these are still a join's rows: a step may have dropped some."""
+        for columns, rows in self.joins:
+            column = columns.get(cells.name)
             if column is None or column.dtype.kind not in "iuf":
                 continue
-            # What is summed must still be rows of the join: a step may have dropped the repeats since.
-            if not summed.index.equals(column.index):
-                if not (column.index.is_unique and summed.index.isin(column.index).all()):
+            if not cells.index.equals(column.index):
+                if not (column.index.is_unique and cells.index.isin(column.index).all()):
                     continue
-                column, rows = column.loc[summed.index], rows.loc[summed.index]
-            if column.equals(summed) and rows.dropna().duplicated().any():
-                self.summed_repeats[str(summed.name)] = [len(rows.dropna()), min(size, rows.nunique())]
+                column, rows = column.loc[cells.index], rows.loc[cells.index]
+            if column.equals(cells):
+                yield rows
 
 
 def chart_values() -> list[list[float]]:

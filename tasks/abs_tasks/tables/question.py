@@ -1,5 +1,6 @@
 """A question about tables, answered in pandas steps."""
 
+import ast
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from abs_agent.errors import InputError
 from abs_agent.models.protocol import Message
 from abs_agent.task import Feedback, Observation, Step
 from abs_sandbox import Branch
+from abs_tasks.code_blocks import parse
 from abs_tasks.kernel_task import KernelTask
 from abs_tasks.sandbox_options import SandboxOptions
 from abs_tasks.tables import probe
@@ -34,7 +36,6 @@ _abs_probe, _abs_chart_values = _abs["Probe"](), _abs["chart_values"]
 _abs_probe.install()
 cannot_answer = _abs_probe.cannot_answer
 """
-_BEFORE_STEP = "globals().pop('answer', None); _abs_probe.begin_step()"
 
 
 class TableQuestion(KernelTask):
@@ -88,13 +89,14 @@ class TableQuestion(KernelTask):
         return await super().__aenter__()
 
     async def apply(self, state: Branch, step: str) -> tuple[Branch, Observation]:
-        before = _BEFORE_STEP + ("\nimport matplotlib.pyplot as plt" if "plt." in step else "")
+        earlier = self._steps.get(state, ())
+        before = _before(step, earlier)
         branch = await state.run(step, before=before, capture=CAPTURE)
         if branch.outcome.ok and needs_rounding(branch.outcome.captured.get("answer"), self._decimals):
             await branch.close()
             self._rounded.add(step)
             branch = await state.run(self._finished(step), before=before, capture=CAPTURE)
-        steps = self._steps[branch] = (*self._steps.get(state, ()), step)
+        steps = self._steps[branch] = (*earlier, step)
         return branch, await to_thread.run_sync(self._observer.observe, steps, branch.outcome)
 
     async def release(self, state: Branch) -> None:
@@ -138,3 +140,15 @@ class TableQuestion(KernelTask):
     def _opening(self, budget: int) -> str:
         description = describe(self.tables, self.statement, budget=budget, private=self._observer.private)
         return f"{description}\nQuestion: {self.statement}"
+
+
+def _before(step: str, earlier: Sequence[str]) -> str:
+    """The hidden code that runs before `step`."""
+    parent = parse(earlier[-1]) if earlier else None
+    stored = parent is None or any(
+        isinstance(getattr(node, "ctx", None), ast.Store) or getattr(node, "arg", None) == "inplace"
+        for node in ast.walk(parent)
+    )
+    lines = ["globals().pop('answer', None)", f"_abs_probe.begin_step(after_a_look={not stored})"]
+    # matplotlib is slow to import, and most steps draw nothing.
+    return "\n".join([*lines, "import matplotlib.pyplot as plt"] if "plt." in step else lines)

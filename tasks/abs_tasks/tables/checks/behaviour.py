@@ -28,7 +28,7 @@ class Facts:
     missed_spellings: dict[str, list[str]] = field(default_factory=dict)
     split_spellings: dict[str, list[str]] = field(default_factory=dict)
     selected_nothing: bool = False
-    summed_nothing: bool = False
+    reduced_nothing: bool = False
     summed_repeats: dict[str, tuple[int, int]] = field(default_factory=dict)
     refusal: str | None = None
 
@@ -65,7 +65,7 @@ def check_behaviour(facts: Facts, answer: object, tables: Tables) -> Iterator[Fi
 
 def no_such_rows(facts: Facts, answer: object, tables: Tables, question: str) -> str | None:
     """The reason that there is no answer, if the question asks about a value that the data plainly lacks."""
-    if not (is_empty(answer) or (facts.summed_nothing and _is_zero(answer))):
+    if not (is_empty(answer) or (facts.reduced_nothing and _is_zero(answer))):
         return None
     for name, sought in _absent(facts, tables):
         asked = re.search(rf"(?<!\w){re.escape(spelling(str(sought)))}(?!\w)", spelling(question))
@@ -90,7 +90,9 @@ def _check_filters(facts: Facts, answer: object, tables: Tables) -> Iterator[Fin
         advice = "Compare with the values as the column holds them."
         yield Finding("filter_matched_nothing", f"{_no_row(name, sought)} {hint}", advice)
     # No rows make a true count of zero, and a true "no", but not a sum or a mean.
-    is_count = not facts.summed_nothing and (_is_zero(answer) or isinstance(unwrap(answer), bool))
+    is_count = (
+        not facts.reduced_nothing and not is_empty(answer) and isinstance(unwrap(answer), int | float | str)
+    )
     if facts.selected_nothing and not slips and not is_count:
         causes = [f"{_no_row(name, sought)} {_values_of(tables, name)}" for name, sought in absent]
         problem = " ".join(["A filter matched no rows.", *causes]).strip()

@@ -1,0 +1,50 @@
+import math
+
+import pytest
+
+from abs_agent.models import Completion, Request, Token
+from abs_agent.verifier import ask_model
+
+
+def token(text, p=0.5, **others):
+    alternatives = others.get("among", {})
+    return Token(text, math.log(p), tuple((word, math.log(share)) for word, share in alternatives.items()))
+
+
+SPELLINGS = token("Yes", 0.3, among={"Yes": 0.3, " yes": 0.2, "ĠYES": 0.1, "No": 0.2, "Not": 0.1})
+
+
+@pytest.mark.parametrize(
+    ("tokens", "relative", "expected"),
+    [
+        ([SPELLINGS], True, 0.75),
+        ([SPELLINGS], False, 0.6),
+        ([token("**"), SPELLINGS], True, 0.75),
+        ([token("Answer"), token(":"), SPELLINGS], True, 0.75),
+        ([token("no", 0.8)], True, 0.2),
+        ([token("The", 0.6, among={"The": 0.6, "yes": 0.1, "no": 0.3})], True, 0.25),
+        ([token("no", 0.9, among={"no": 0.9, "not": 0.1})], True, 0.0),
+    ],
+)
+async def test_e_is_read_from_the_token_that_gives_the_verdict(tokens, relative, expected):
+    async def complete(request):
+        return [Completion("".join(item.text for item in tokens), tuple(tokens))]
+
+    reading = await ask_model(complete, Request(()), relative=relative, matters=True)
+    assert (reading.p_correct, reading.written) == (pytest.approx(expected), False)
+
+
+@pytest.mark.parametrize(
+    ("replies", "matters", "expected"),
+    [
+        (["Yes."], False, 0.75),
+        (["yes", "No, it", "**no**"], True, 0.375),
+        (["Nothing", "eyes", ""], True, None),
+    ],
+)
+async def test_written_verdicts_are_counted(replies, matters, expected):
+    async def complete(request):
+        return [Completion(text) for text in replies[request.first_sample :][: request.n]]
+
+    reading = await ask_model(complete, Request(()), relative=True, matters=matters)
+    assert (reading.p_correct, reading.written) == (expected, True)

@@ -1,0 +1,61 @@
+"""Scripts for the stand-in provider, and a task in prose, shared by the tests of searches."""
+
+from abs_agent import Agent, Answer, Observation, Task
+from tests.standin.provider import Say
+
+VERIFIER_LINE = "Is this step correct? Answer yes or no."
+
+
+def py(code):
+    return f"```python\n{code}\n```"
+
+
+def is_verdict(messages):
+    return messages[-1]["content"].endswith(VERIFIER_LINE)
+
+
+def script(steps, judge=lambda shown: 0.9):
+    """`steps` is a list that samples cycle through, or a function of the last message that gives one."""
+
+    def reply(messages, sample):
+        last = messages[-1]["content"]
+        if is_verdict(messages):
+            p_yes = judge(last)
+            return Say("yes" if p_yes >= 0.5 else "no", p_yes=p_yes)
+        choices = steps(last) if callable(steps) else steps
+        return choices[sample % len(choices)]
+
+    return reply
+
+
+def sent(provider, *, verdicts):
+    """The last message of each request for verdicts, or for steps."""
+    bodies = [body["messages"] for body in provider.requests]
+    return [messages[-1]["content"] for messages in bodies if is_verdict(messages) == verdicts]
+
+
+def agent_for(provider, **options):
+    return Agent(provider.model, api_base=provider.api_base, **{"cache": False, **options})
+
+
+class Riddle(Task):
+    """A step "answer X" proposes X, "fail" fails, and any other is added to the state."""
+
+    statement = "Solve the riddle."
+    max_steps = 3
+
+    def __init__(self):
+        self.applied, self.released = [], []
+
+    async def first_state(self):
+        return ()
+
+    async def apply(self, state, step):
+        self.applied.append((state, step))
+        words = step.split()
+        if words[0] == "answer":
+            return (*state, step), Observation(answer=Answer(words[1]))
+        return (*state, step), Observation(error="It broke." if words[0] == "fail" else None)
+
+    async def release(self, state):
+        self.released.append(state)
