@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from abs_agent.errors import InputError
-from abs_agent.models.protocol import Completion, Message, Request
+from abs_agent.models.protocol import Completion, Message, Request, Token
 from abs_agent.search.node import Node, Verdict
 
 QUESTION = "Is this step correct? Answer yes or no."
@@ -59,10 +59,12 @@ async def ask_model(complete: Complete, request: Request, *, relative: bool, mat
 
 def _yes_and_no(completion: Completion) -> tuple[float, float] | None:
     """The probabilities of yes and of no, over all spellings, where the reply gives its verdict."""
-    tokens = [token for token in completion.tokens or () if _bare(token.text)]
-    token = next((token for token in tokens if _bare(token.text) in ("yes", "no")), next(iter(tokens), None))
-    if token is None:
-        return None
+    # A reply that says neither still shows, among its first alternatives, which it leant to.
+    tokens = sorted(completion.tokens or (), key=lambda token: _bare(token.text) not in ("yes", "no"))
+    return next(filter(None, map(_odds, tokens)), None)
+
+
+def _odds(token: Token) -> tuple[float, float] | None:
     choices = token.alternatives
     if len(choices) < 2:
         said = math.exp(token.logprob)

@@ -21,6 +21,7 @@ SPELLINGS = token("Yes", 0.3, among={"Yes": 0.3, " yes": 0.2, "ĠYES": 0.1, "No"
         ([SPELLINGS], False, 0.6),
         ([token("**"), SPELLINGS], True, 0.75),
         ([token("Answer"), token(":"), SPELLINGS], True, 0.75),
+        ([token("```", among={"```": 0.5, "No": 0.3, "Yes": 0.1}), token("python")], True, 0.25),
         ([token("no", 0.8)], True, 0.2),
         ([token("The", 0.6, among={"The": 0.6, "yes": 0.1, "no": 0.3})], True, 0.25),
         ([token("no", 0.9, among={"no": 0.9, "not": 0.1})], True, 0.0),
