@@ -125,7 +125,8 @@ class Endpoint:
             if isinstance(outcome, Response):
                 gate.grow()
                 return outcome
-            if isinstance(outcome, Passing) and outcome.kind == "busy":
+            # A server that queues calls, where another would refuse them, shows its load as time-outs.
+            if isinstance(outcome, Passing) and outcome.kind in ("busy", "slow"):
                 gate.shrink(entered_at)
         raise outcome
 

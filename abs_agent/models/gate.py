@@ -50,7 +50,7 @@ class Gate:
 
     def grow(self) -> None:
         with self._lock:
-            self.limit = min(self.ceiling, self.limit + 0.25)
+            self.limit = min(self.ceiling, self.limit + 0.5)
             self._admit()
 
     def _admit(self) -> None:

@@ -27,12 +27,12 @@ class Price:
     def reading(self, prompt: int, cached: int = 0) -> Usage:
         """One call's prompt."""
         rates = self._rates(prompt)
-        cost = rates and (prompt - cached) * rates.fresh + cached * rates.cached
+        cost = (prompt - cached) * rates.fresh + cached * rates.cached if rates else None
         return Usage(calls=1, input_tokens=prompt, cached_tokens=cached, cost=cost)
 
     def writing(self, prompt: int, output: int) -> Usage:
         rates = self._rates(prompt)
-        return Usage(output_tokens=output, cost=rates and output * rates.output)
+        return Usage(output_tokens=output, cost=output * rates.output if rates else None)
 
     def _rates(self, prompt: int) -> Rates | None:
         return next((rates for rates in reversed(self.tiers) if prompt > rates.above), None)

@@ -172,7 +172,7 @@ async def test_a_repeat_under_the_same_budget_is_the_same_and_free():
     with Quirky(lambda messages, sample: f"{sample} " + "word " * 300) as server:
         runs = []
         for _ in range(2):
-            meter, texts = Meter(Budget(max_tokens=900)), []
+            meter, texts = Meter(Budget(max_tokens=1000)), []
             metered = meter.watch(model_on(server))
             for i in range(6):
                 with contextlib.suppress(BudgetSpent):

@@ -26,6 +26,7 @@ BUDGETS = [
     Budget(timeout=3),
 ]
 TABLES = range(0, 24, 6)
+AT_ONCE = 32
 
 
 def script(messages, sample):
@@ -55,7 +56,6 @@ def leftovers(server, tasks, children):
 
 
 async def test_all_end_with_an_answer_or_a_reason_within_budget_and_leave_nothing(monkeypatch):
-    monkeypatch.setenv("ABS_CALL_TIMEOUT", "4")
     backoff = endpoint._backoff
     monkeypatch.setattr(endpoint, "_backoff", lambda state: backoff(state) / 10)
     tasks, children = asyncio.all_tasks(), set(psutil.Process().children(recursive=True))
@@ -63,14 +63,19 @@ async def test_all_end_with_an_answer_or_a_reason_within_budget_and_leave_nothin
     async def search(number):
         budget = BUDGETS[number % len(BUDGETS)]
         try:
-            return await Agent(model=model_on(server, "openai/gpt-4o-mini"), budget=budget).solve(
-                task(number)
-            )
+            return await Agent(model=model, budget=budget).solve(task(number))
         except CallFailed as failure:
             return failure
 
     with Faulty(script) as server:
-        await model_on(server, "openai/gpt-4o-mini").complete(ask("Warm up"))
+        # Only a hang may time out, so the limit follows what this machine needs for a full load of calls.
+        uncached = model_on(server, "openai/gpt-4o-mini", cache=False)
+        await uncached.complete(ask("Warm up"))
+        started = time.monotonic()
+        await asyncio.gather(*(uncached.complete(ask("Warm up")) for _ in range(AT_ONCE)))
+        monkeypatch.setenv("ABS_CALL_TIMEOUT", str(max(2, 3 * (time.monotonic() - started))))
+        model = model_on(server, "openai/gpt-4o-mini", concurrency=AT_ONCE)
+        server.requests.clear()
         server.rate = 0.3
         results = await asyncio.gather(*map(search, range(200)))
 
@@ -98,7 +103,9 @@ async def test_all_end_with_an_answer_or_a_reason_within_budget_and_leave_nothin
         counted = sum(tokens(result.usage) for result in results if not isinstance(result, CallFailed))
         assert 0 < counted <= tokens_served(server)
 
-        deadline = time.monotonic() + 10 * IDLE_SECONDS
-        while any((left := leftovers(server, tasks, children)).values()) and time.monotonic() < deadline:
+        # Idle connections are kept for a few seconds.
+        for _ in range(int(10 * IDLE_SECONDS)):
+            if not any((left := leftovers(server, tasks, children)).values()):
+                break
             await asyncio.sleep(1)
         assert left == {"tasks": set(), "sockets": [], "processes": set()}
