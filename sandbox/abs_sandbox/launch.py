@@ -23,6 +23,7 @@ from abs_sandbox.confinement import bubblewrap, landlock, system_paths
 from abs_sandbox.outcome import SandboxError
 from abs_sandbox.output import Output
 from abs_sandbox.plan import Plan
+from abs_sandbox.threads import finish_in_thread
 
 START_SECONDS = 120
 _KERNEL_CODE = Path(__file__).resolve().parent / "kernel"
@@ -59,7 +60,7 @@ class Kernel:
 
     async def start(self, descriptors: Sequence[int] = ()) -> None:
         """Launch the kernel without waiting for it. Requests queue until it is up."""
-        await anyio.to_thread.run_sync(self._furnish)
+        await finish_in_thread(self._furnish)
         home = str(self.root / "home")
         environment = {
             **self._plan.interpreter.environment(),
@@ -185,7 +186,7 @@ class Kernel:
                         child.kill()
             process.terminate()
         with anyio.CancelScope(shield=True):
-            await anyio.to_thread.run_sync(self._clear_up, process)
+            await finish_in_thread(self._clear_up, process)
             await self._launcher.cleanup_resources()
 
     def _clear_up(self, process: "subprocess.Popen[bytes] | None") -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
@@ -19,6 +20,7 @@ from abs_sandbox.keeper import remove_tree
 from abs_sandbox.limits import Limits, check_seconds
 from abs_sandbox.outcome import Outcome, SandboxError
 from abs_sandbox.plan import Plan, Step, make_folder, store_files, store_variables
+from abs_sandbox.threads import finish_in_thread
 from abs_sandbox.turns import sandbox_turn, step_turn
 
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -38,7 +40,7 @@ class Sandbox:
     confinement: str
     """After entry, the level in force: "bubblewrap", "landlock+seccomp", "landlock" or "none"."""
     backend: str
-    """"fork" or "replay"."""
+    """How branches are made: "fork" or "replay"."""
     warnings: tuple[str, ...]
     """After entry, what the user should be told, such as that steps run unconfined."""
 
@@ -96,12 +98,13 @@ class Sandbox:
 
     async def _start(self, exits: AsyncExitStack) -> tuple[Outcome, State | None]:
         folder = make_folder()
-        exits.push_async_callback(anyio.to_thread.run_sync, remove_tree, folder)
-        backend, setup = await anyio.to_thread.run_sync(self._prepare, folder)
+        exits.push_async_callback(finish_in_thread, remove_tree, folder)
+        make_backend, setup = await finish_in_thread(self._prepare, folder)
+        backend = make_backend()
         exits.push_async_callback(backend.stop)
         return await backend.start(setup)
 
-    def _prepare(self, folder: Path) -> tuple[Backend, Step]:
+    def _prepare(self, folder: Path) -> tuple[Callable[[], Backend], Step]:
         for path in self._readable:
             if not path.exists():
                 raise SandboxError(f"The readable path {path} does not exist. Check its spelling.")
@@ -116,7 +119,7 @@ class Sandbox:
         # Imported only now, and off the event loop, because jupyter-client is slow to import.
         module = importlib.import_module(f"abs_sandbox.backends.{self.backend}")
         setup = Step(self._setup, "<setup>", self._limits.setup_seconds, root=root)
-        return getattr(module, _BACKENDS[self.backend])(plan), setup
+        return partial(getattr(module, _BACKENDS[self.backend]), plan), setup
 
     async def __aexit__(self, *_: object) -> None:
         session, self._session = self._session, None

@@ -16,6 +16,7 @@ from abs_sandbox.outcome import Fault, Outcome
 from abs_sandbox.output import Output
 from abs_sandbox.plan import Plan, Step
 from abs_sandbox.report import Report, fault_in_words, make_outcome, read_report
+from abs_sandbox.threads import finish_in_thread
 
 _TICK = 0.1
 _GRACE = 0.4
@@ -62,8 +63,7 @@ class Watch:
             usage.kill_with_descendants(self._runner.process)
             raise
         if outcome.fault:
-            with anyio.CancelScope(shield=True):
-                await anyio.to_thread.run_sync(usage.kill_with_descendants, self._runner.process)
+            await finish_in_thread(usage.kill_with_descendants, self._runner.process)
         return outcome
 
     async def _run(self) -> Outcome:

@@ -21,7 +21,7 @@ def need(level):
 
 
 def as_ordinary_user():
-    """A command prefix. Python may be installed in root's home, so it gets a view of only that installation."""
+    """A command prefix. Where Python is installed in root's home, the user sees that installation alone."""
     if os.getuid() != 0:
         return []
     need("bubblewrap")

@@ -101,7 +101,8 @@ async def test_a_step_can_use_asyncio_threads_and_fork(root):
     steps = [
         "import asyncio; a = asyncio.run(asyncio.sleep(0, 1)); sys.stdout.close()",
         "b = await asyncio.sleep(0, 2)",
-        "from concurrent.futures import ThreadPoolExecutor as P\nwith P() as p: c = p.submit(int, 3).result()",
+        "from concurrent.futures import ThreadPoolExecutor as P",
+        "with P() as p: c = p.submit(int, 3).result()",
         "if os.fork(): os.wait()",
     ]
     assert await value(root, *steps, "print(a), b, c") == (None, 2, 3)

@@ -44,7 +44,8 @@ async def test_floods_of_output_are_cut_and_the_step_goes_on(parent):
 
 
 async def test_background_work_ends_with_its_step(parent):
-    spin = "def spin():\n    while True: time.sleep(0.01)\nthread = threading.Thread(target=spin); thread.start()"
+    spin = "def spin():\n    while True: time.sleep(0.01)\n"
+    spin += "thread = threading.Thread(target=spin); thread.start()"
     branch = await parent.run(f"import threading\n{DAEMON}\n{spin}")
     assert branch.outcome.ok
     assert "background process was stopped" in branch.outcome.stderr

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from abs_sandbox import Limits, Sandbox, SandboxError
+from abs_sandbox.plan import store_files
 from abs_sandbox.usage import is_alive, started_by
 from tests.sandbox.faults import DAEMON, SETUP
 from tests.sandbox.test_confinement import need
@@ -98,6 +99,23 @@ async def test_cancellation_at_any_moment_leaves_nothing(backend, seconds, nothi
     assert scope.cancelled_caught
     with pytest.raises(TimeoutError):
         await asyncio.wait_for(use(), seconds)
+
+
+async def test_cancelling_while_inputs_are_copied_leaves_nothing(monkeypatch, nothing_is_left):
+    began, ended = threading.Event(), threading.Event()
+
+    def store_slowly(*arguments):
+        began.set()
+        time.sleep(0.3)
+        store_files(*arguments)
+        ended.set()
+
+    monkeypatch.setattr("abs_sandbox.sandbox.store_files", store_slowly)
+    entry = asyncio.create_task(Sandbox(files=[__file__]).__aenter__())
+    await asyncio.to_thread(began.wait)
+    entry.cancel()
+    await asyncio.wait([entry])
+    assert ended.is_set()
 
 
 async def test_a_closed_branch_gives_up_its_process_and_files(temporary_folder, nothing_is_left):

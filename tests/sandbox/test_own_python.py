@@ -22,7 +22,8 @@ async def test_values_cross_to_python_3_10_with_pandas_1_5_and_back(old_python, 
         python=old_python, variables=variables, setup=setup, backend=backend, confinement=level
     ) as root:
         capture = {
-            "where": "sys.version_info[:2], pd.__version__[:3], find_spec('abs_sandbox'), find_spec('pyarrow')",
+            "where": "sys.version_info[:2], pd.__version__[:3], "
+            "find_spec('abs_sandbox'), find_spec('pyarrow')",
             "modern": "modern.text.str.upper().tolist()[0], modern.day.dt.day[0], modern.never[0].year",
             "monthly": "modern.dropna().set_index('day').resample('M').size().index",
             "repeated hour": "pd.Timestamp('2024-10-27 01:30Z').tz_convert('Europe/Berlin').to_pydatetime()",

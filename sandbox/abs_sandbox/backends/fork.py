@@ -16,6 +16,7 @@ from abs_sandbox.launch import Kernel
 from abs_sandbox.outcome import Outcome, SandboxError
 from abs_sandbox.output import Output
 from abs_sandbox.plan import Plan, Step
+from abs_sandbox.threads import finish_in_thread
 
 _FORK_SECONDS = 30
 _LOST = Outcome(error="Crash: the process that held the state before this step is gone.", fault="crash")
@@ -156,5 +157,4 @@ class Node:
         while node._parent and not node._folder_users:
             node, unused = node._parent, node.folder
             node._folder_users -= 1
-        with anyio.CancelScope(shield=True):
-            await anyio.to_thread.run_sync(remove_tree, unused)
+        await finish_in_thread(remove_tree, unused)
