@@ -6,6 +6,7 @@ import pytest
 
 from abs_tasks import SandboxOptions
 from abs_tasks.benchmarks.tablebench import TableBench
+from abs_tasks.benchmarks.tablebench.metrics import score_text
 from abs_tasks.benchmarks.tablebench.rows import Chart, Table
 from abs_tasks.benchmarks.tablebench.scorer import same_numbers
 from abs_tasks.code_blocks import fenced
@@ -54,11 +55,11 @@ def test_the_published_outputs_reproduce_the_published_figures(shared, tmp_path,
         "DataAnalysis": pytest.approx(26.17, abs=0.3),
         "Visualization": 66.67,
     }
+    corrected = [tally["corrected_score"] for tally in (*summary["breakdowns"]["type"].values(), summary)]
+    assert corrected == [45.14, 91.67, 87.5, 66.67, 70.33]
 
 
 def test_every_row_loads_and_every_text_reference_gets_full_marks(shared):
-    from abs_tasks.benchmarks.tablebench.metrics import score_text
-
     rows = TableBench().load(shared / "data" / "tablebench" / "TableBench.jsonl")
     assert Counter(row.split for row in rows) == {"dev": 222, "test": 664}
     assert len({row.groups["subtype"] for row in rows}) == 18
