@@ -5,6 +5,7 @@ import json
 import os
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -40,10 +41,20 @@ def cache_key(source: str, request: Request, shortened_to: int | None = None) ->
     return hashlib.sha256(json.dumps([source, messages, settings, shortened_to]).encode()).hexdigest()
 
 
+_in_use: "weakref.WeakValueDictionary[Path, ResponseCache]" = weakref.WeakValueDictionary()
+
+
+def open_cache() -> "ResponseCache":
+    """One for each file, so that hundreds of agents do not hold hundreds of connections."""
+    folder = os.environ.get("ABS_CACHE_DIR") or user_cache_path("abs-agent")
+    path = Path(folder).expanduser().absolute() / "responses.sqlite"
+    return _in_use.setdefault(path, ResponseCache(path))
+
+
 class ResponseCache:
-    def __init__(self) -> None:
-        folder = os.environ.get("ABS_CACHE_DIR") or user_cache_path("abs-agent")
-        self.path = Path(folder).expanduser().absolute() / "responses.sqlite"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._locked_out_until = 0.0
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
 
@@ -70,8 +81,16 @@ class ResponseCache:
     async def _run(self, work: Callable[[sqlite3.Connection], dict[int, Sample]]) -> dict[int, Sample]:
         def locked() -> dict[int, Sample]:
             with self._lock:
-                self._connection = self._connection or self._open()
-                return work(self._connection)
+                # While another process sits on the lock, not every call should wait for it in turn.
+                if time.monotonic() < self._locked_out_until:
+                    raise sqlite3.OperationalError("database is locked")
+                try:
+                    self._connection = self._connection or self._open()
+                    return work(self._connection)
+                except sqlite3.OperationalError as error:
+                    if "locked" in str(error):
+                        self._locked_out_until = time.monotonic() + 12 * _LOCK_SECONDS
+                    raise
 
         try:
             return await anyio.to_thread.run_sync(locked)

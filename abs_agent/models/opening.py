@@ -5,7 +5,7 @@ import os
 from urllib.parse import urlsplit
 
 from abs_agent.errors import InputError, UnknownModel
-from abs_agent.models.cache import ResponseCache
+from abs_agent.models.cache import open_cache
 from abs_agent.models.endpoint import Endpoint, Shared
 from abs_agent.models.faults import one_line
 from abs_agent.models.protocol import Model
@@ -41,7 +41,7 @@ def open_model(
         route = HostedRoute(name, _checked_base(api_base), _checked_key(api_key), _call_timeout())
         identity = route.identity
     endpoint = Endpoint(name, route, _shared.setdefault(identity, Shared()), concurrency)
-    return Sampler(endpoint, ResponseCache() if cache else None)
+    return Sampler(endpoint, open_cache() if cache else None)
 
 
 def _checked_base(api_base: str | None) -> str | None:

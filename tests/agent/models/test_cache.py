@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from abs_agent.models import open_model
+from abs_agent.models import cache, open_model
 from tests.agent.models.asking import ask, model_on, numbered
 from tests.standin.provider import Provider
 from tests.standin.quirks import Quirky, ignores
@@ -108,6 +108,19 @@ async def test_an_unusable_cache_costs_a_note_and_no_reply(server, file, monkeyp
     assert {"newer": "a newer abs-agent", "full": "is full"}.get(damage, "could not be used") in note
 
 
+async def test_a_lock_that_is_never_given_up_is_waited_for_once(server, file, monkeypatch):
+    monkeypatch.setattr(cache, "_LOCK_SECONDS", 1)
+    model = model_on(server)
+    await model.complete(ask("first"))
+    attempts = []
+    model.cache._connection.set_trace_callback(attempts.append)
+    with closing(sqlite3.connect(file)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        replies = await asyncio.gather(*(model_on(server).complete(ask(str(i))) for i in range(5)))
+    assert all(reply.completions and "locked" in reply.notes[0] for reply in replies)
+    assert attempts.count("BEGIN IMMEDIATE") == 1
+
+
 async def test_a_damaged_row_is_drawn_again_and_mended(server, file):
     await model_on(server).complete(ask(n=3))
     execute(file, "UPDATE samples SET sample = '{' WHERE number = 1")
@@ -126,10 +139,10 @@ async def test_text_that_is_not_valid_unicode_is_stored_all_the_same():
 WRITER = """
 import anyio, sys
 from abs_agent.models import Completion, Usage
-from abs_agent.models.cache import ResponseCache
+from abs_agent.models.cache import open_cache
 from abs_agent.models.samples import Sample
 async def main():
-    cache, mine = ResponseCache(), Sample(Completion(sys.argv[1]), Usage(), Usage(), Usage(), (0, 1), 1)
+    cache, mine = open_cache(), Sample(Completion(sys.argv[1]), Usage(), Usage(), Usage(), (0, 1), 1)
     for key in range(100):
         print((await cache.write(str(key), {0: mine}))[0].completion.text)
 anyio.run(main)
