@@ -80,12 +80,14 @@ def _table_text(name: str, frame: pd.DataFrame) -> str:
     """One line for each column, so that wide tables fit a terminal."""
     from rich.cells import cell_len, set_cell_size
 
+    from abs_tasks.tables.reading.notes import count
+
     rows = [("column", "type", "missing", "first rows")]
     for column, values in frame.iloc[:, :_COLUMNS_SHOWN].items():
         first = " | ".join(_cell(text) for text in values.head(_ROWS_SHOWN).astype(str).fillna(""))
         rows.append((_one_line(str(column)), _one_line(str(values.dtype)), f"{values.isna().sum():,}", first))
     widths = [max(cell_len(row[position]) for row in rows) for position in range(3)]
-    lines = [f"{_one_line(name)}: {len(frame):,} rows, {frame.shape[1]:,} columns"]
+    lines = [f"{_one_line(name)}: {count(len(frame), 'row')}, {count(frame.shape[1], 'column')}"]
     lines += ["  " + "  ".join([*map(set_cell_size, row, widths), row[-1]]) for row in rows]
     if frame.shape[1] > _COLUMNS_SHOWN:
         lines.append(f"  and {frame.shape[1] - _COLUMNS_SHOWN:,} more columns, which --json lists")

@@ -9,9 +9,21 @@ import pandas as pd
 
 from abs_agent.errors import InputError
 from abs_tasks.tables.reading.body import filled_counts, next_table, records
-from abs_tasks.tables.reading.columns import typed_column, without_listed
+from abs_tasks.tables.reading.columns import Column, typed_column, undisguised, without_listed
 from abs_tasks.tables.reading.conventions import decimal_mark
-from abs_tasks.tables.reading.grid import Floats, Grid, Mask, Row, Texts, blanks, examples, select, spread
+from abs_tasks.tables.reading.grid import (
+    Floats,
+    Grid,
+    Mask,
+    Row,
+    Texts,
+    blanks,
+    examples,
+    in_parallel,
+    select,
+    spread,
+    texts_of,
+)
 from abs_tasks.tables.reading.header import (
     ROWS_SEARCHED,
     Header,
@@ -23,7 +35,8 @@ from abs_tasks.tables.reading.header import (
 from abs_tasks.tables.reading.notes import Notes, count
 from abs_tasks.tables.reading.numbers import number_form, to_floats
 from abs_tasks.tables.reading.options import Options
-from abs_tasks.tables.reading.survey import Customs, customs_of, may_hold_values, survey_of
+from abs_tasks.tables.reading.plain import SAMPLE_ROWS, plain_values
+from abs_tasks.tables.reading.survey import Survey, customs_of, may_hold_values, survey_of
 from abs_tasks.tables.reading.totals import Ledger, stands_out, total_rows
 
 _LABEL_COLUMNS = 8
@@ -38,7 +51,7 @@ class NoRows(InputError):
 def tables_in(
     grid: Grid, options: Options, notes: Notes, another: Callable[[], Notes]
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The tables in a grid, top to bottom. The grid is used up, to free each column's text once it is read."""
+    """The tables in a grid, top to bottom. The grid is used up, to free each column once it is read."""
     skipped = options.skip_rows or 0
     while True:
         head = grid.rows(skipped, skipped + ROWS_SEARCHED + (options.header_rows or 0))
@@ -58,7 +71,7 @@ def tables_in(
         if end is not None:
             grid, body, counts = body.part(end), body.part(0, end), counts[:end]
         keep = np.ones(len(body), bool) if options.keep_rows else records(body, counts, above, lines, notes)
-        yield notes.table, frame_of(body, names, keep, options, notes, drops_unnamed=True)
+        yield notes.table, frame_of(body, names, keep, options, notes, from_grid=True)
         if end is None:
             return
         first, notes, skipped = notes.table, another(), 0
@@ -88,34 +101,25 @@ def frame_of(
     options: Options,
     notes: Notes,
     *,
-    drops_unnamed: bool = False,
+    from_grid: bool = False,
 ) -> pd.DataFrame:
     """The typed table of the kept rows, less totals. The grid is used up."""
     if not keep.any():
         raise NoRows
     keep[total_rows(_ledger(body, keep, options), options, notes)] = False
+    keeps_all = not from_grid or "*" in options.text
     places = [
-        at
-        for at, name in enumerate(written)
-        if name or not drops_unnamed or (keep & ~blanks(body.columns[at])).any()
+        at for at, name in enumerate(written) if name or keeps_all or (keep & ~blanks(body.columns[at])).any()
     ]
     names = column_names([written[at] for at in places], notes)
-    if drops_unnamed and body.delimiter and any(written):
+    if from_grid and body.delimiter and any(written):
         _note_overflow(body, written, places, keep, notes)
     texts = {}
     for at, name in zip(places, names, strict=True):
         texts[name] = without_listed(select(body.columns[at], keep), options, notes.about(name))
         body.columns[at] = None
-    surveys = {
-        name: survey_of(texts[name], options, stored=at in body.stored_numbers)
-        for at, name in zip(places, names, strict=True)
-        if name in options.numbers or (not options.keeps_as_text(name) and may_hold_values(texts[name]))
-    }
-    customs = customs_of(list(surveys.values()), body.delimiter)
-    columns = [
-        typed_column(texts.pop(name), surveys.pop(name, None), customs, options, notes.about(name))
-        for name in names
-    ]
+    stored = {name for at, name in zip(places, names, strict=True) if at in body.stored_numbers}
+    columns = _typed_columns(texts, stored, body.delimiter, options, notes)
     added = [
         (f"{name} (text)", column.strays)
         for name, column in zip(names, columns, strict=True)
@@ -125,6 +129,39 @@ def frame_of(
     return pd.DataFrame(
         dict(zip(unique_names(names + [name for name, _ in added]), arrays, strict=True)), copy=False
     )
+
+
+def _typed_columns(
+    texts: dict[str, Texts], stored: set[str], delimiter: str | None, options: Options, notes: Notes
+) -> list[Column]:
+    names, rows = list(texts), max(map(len, texts.values()), default=0)
+
+    # Each column has its own notes, so that their order does not depend on which thread ends first.
+    own = {name: Notes(notes.table, [], name) for name in names}
+    done: dict[str, Column] = {}
+
+    def survey(name: str) -> Survey | None:
+        asked = name in options.numbers
+        if not asked and (options.keeps_as_text(name) or not may_hold_values(texts[name])):
+            return None
+        if rows > SAMPLE_ROWS and not asked and options.decimal != "comma":
+            sample = survey_of(
+                texts_of(texts[name][:SAMPLE_ROWS].to_pylist()), options, stored=name in stored
+            )
+            if (values := plain_values(texts[name], sample)) is not None:
+                done[name] = Column(values if values.dtype.kind == "M" else undisguised(values, own[name]))
+                del texts[name]
+                return sample
+        return survey_of(texts[name], options, stored=name in stored)
+
+    def column(name: str) -> Column:
+        return done.get(name) or typed_column(texts.pop(name), surveys.pop(name), customs, options, own[name])
+
+    surveys = dict(zip(names, in_parallel(survey, names, rows), strict=True))
+    customs = customs_of([each for each in surveys.values() if each], delimiter)
+    columns = in_parallel(column, names, rows)
+    notes.decisions.extend(decision for each in own.values() for decision in each.decisions)
+    return columns
 
 
 def column_names(written: Sequence[str], notes: Notes) -> list[str]:
@@ -143,7 +180,7 @@ def column_names(written: Sequence[str], notes: Notes) -> list[str]:
 def _note_overflow(body: Grid, written: Sequence[str], places: list[int], keep: Mask, notes: Notes) -> None:
     """A few rows that run past the header usually hold an unquoted delimiter, which shifts their cells."""
     beyond = max(at for at, name in enumerate(written) if name) + 1
-    extra = [at for at in places if at >= beyond]
+    extra = [at for at in places if at >= beyond and (keep & ~blanks(body.columns[at])).any()]
     if extra:
         long = keep & ~blanks(body.columns[extra[0]])
         what = f"{count(int(long.sum()), 'row')} with more cells than the header has names"
@@ -163,14 +200,20 @@ def _ledger(body: Grid, keep: Mask, options: Options) -> Ledger:
     worded = {at for row in tail[-3:] for at, cell in enumerate(row) if cell[:1].isalpha()}
     labels = [at for at, cells in enumerate(samples) if cells and (at not in numeric or at in worded)]
 
-    def amounts() -> Iterator[Floats]:
-        surveys = [
-            survey_of(body.columns[at], options, stored=at in body.stored_numbers)
-            for at in numeric[-_AMOUNT_COLUMNS:]
-        ]
-        customs: Customs = customs_of(surveys, body.delimiter)
-        for survey in surveys:
-            yield to_floats(survey.shapes, survey.numbers, decimal_mark(survey, customs, options, Notes("")))
+    def amounts() -> list[Floats]:
+        surveys = in_parallel(
+            lambda at: survey_of(body.columns[at], options, stored=at in body.stored_numbers),
+            numeric[-_AMOUNT_COLUMNS:],
+            len(keep),
+        )
+        customs = customs_of(surveys, body.delimiter)
+        return in_parallel(
+            lambda each: to_floats(
+                each.shapes, each.numbers, decimal_mark(each, customs, options, Notes(""))
+            ),
+            surveys,
+            len(keep),
+        )
 
     texts: list[Texts] = [body.columns[at] for at in labels[:_LABEL_COLUMNS]]
     unnamed = any(not tail[-1][at] and all(row[at] for row in tail[:-1]) for at in [0, *labels[:1]])

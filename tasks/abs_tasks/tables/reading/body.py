@@ -30,10 +30,10 @@ def filled_counts(body: Grid) -> Counts:
     """How many cells each row fills, counted no further than two."""
     counts = np.zeros(len(body), np.int8)
     for column in body.columns:
-        open_rows = np.flatnonzero(counts < 2) if counts.any() else None
-        if open_rows is None or len(open_rows) > 100:
-            counts += ~blanks(column) & (counts < 2)
-        elif len(open_rows):
+        is_open = counts < 2
+        if np.count_nonzero(is_open) > 100:
+            counts += is_open & ~blanks(column)
+        elif len(open_rows := np.flatnonzero(is_open)):
             counts[open_rows] += np.array([bool(column[int(at)].as_py().strip()) for at in open_rows])
         else:
             break
@@ -98,12 +98,14 @@ def records(body: Grid, counts: Counts, above: Sequence[Row], header: Sequence[R
 def _copies(body: Grid, rows: Sequence[Row]) -> Positions:
     found = [np.empty(0, np.intp)]
     for row in filter(any, rows):
-        same = np.ones(len(body), bool)
-        for column, cell in sorted(zip(body.columns, row, strict=True), key=lambda pair: not pair[1]):
-            same &= mask_of(pc.equal(pc.utf8_trim(column, " \t\r\n\u00a0\ufeff"), cell))
-            if not same.any():
-                break
-        found.append(np.flatnonzero(same))
+        first = next(at for at, cell in enumerate(row) if cell)
+        within = range(highest := max(row[first].encode()), highest + 1)
+        literal = "".join(f"\\x{{{ord(character):x}}}" for character in row[first][:40])
+        same = matching(body.columns[first], rf"^[\s\x{{feff}}]*{literal}", literal, within)
+        for column, cell in zip(body.columns, row, strict=True):
+            if len(same):
+                same = same[mask_of(pc.equal(pc.utf8_trim(column.take(same), " \t\r\n\u00a0\ufeff"), cell))]
+        found.append(same)
     return np.concatenate(found)
 
 
@@ -111,7 +113,7 @@ def _lines(body: Grid, counts: Counts) -> list[int]:
     """Rules drawn with dashes, comments and page numbers."""
     wide = len(body.columns) > 1
     candidates = matching(
-        body.columns[0], r"^\s*(?:[-=_*+|: ]{3,}$|#\s|page \d)", r"---|===|___|\*\*\*|#|page "
+        body.columns[0], r"^\s*(?:[-=_*+|: ]{3,}$|#\s|page \d)", r"---|===|___|\*\*\*|#|page ", range(256)
     )[:10_000]
     found = []
     for at, row in zip(candidates, body.rows_at(candidates), strict=True):
@@ -144,7 +146,9 @@ def _footer(body: Grid, counts: Counts, keep: Mask) -> list[int]:
         if _pattern(cells[0]) in map(_pattern, usual):
             continue
         is_sentence = len(cells[0].split()) > 3 + max((len(cell.split()) for cell in usual), default=99)
-        follows_end = counts[at - 1] == 0 or any(map(is_total_label, body.rows_at([at - 1])[0]))
+        follows_end = counts[at - 1] == 0 or any(
+            is_total_label(cell) for row in body.rows(max(0, at - 2), at) for cell in row
+        )
         is_apart = follows_end and (len(cells) == 1 or cells[0].endswith(":"))
         if (
             _NOTE.match(cells[0])
@@ -165,5 +169,5 @@ def _note_headings(body: Grid, counts: Counts, keep: Mask, notes: Notes) -> None
     if len(body.columns) > 2 and 0 < len(lone) < keep.sum() / 2:
         cells = [filled(row)[0] for row in body.rows_at(lone[:8])]
         if not any(map(is_value, cells)):
-            what = f"kept {count(len(lone), 'row')} with only one cell, which may be headings rather than records"
+            what = f"kept {count(len(lone), 'row')} with only one cell, which may be headings"
             notes.add("headings", what, values=cells)

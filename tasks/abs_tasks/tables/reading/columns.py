@@ -128,11 +128,16 @@ def _numbers(survey: Survey, customs: Customs, options: Options, notes: Notes) -
     if survey.markers:
         _note_markers(shapes.texts, shapes.where(survey.markers), notes)
     if not asked:
-        _note_disguises(values, notes)
+        values = undisguised(values, notes)
     if strays:
         return _with_strays(values, shapes.texts, shapes.where(strays), "numbers", notes, asked=asked)
     whole = all(form.is_whole(mark_for(form, mark)) for form in forms.values())
-    if whole and shapes.size(forms) == len(values) and max(values.max(), -values.min()) < 2**53:
+    if (
+        whole
+        and values.dtype.kind == "f"
+        and shapes.size(forms) == len(values)
+        and max(values.max(), -values.min()) < 2**53
+    ):
         return Column(values.astype(np.int64))
     return Column(values)
 
@@ -182,18 +187,20 @@ def _note_style(survey: Survey, notes: Notes) -> None:
         notes.add("missing", what, "Pass --missing to leave them out.", values=[shapes.example(infinite[0])])
 
 
-def _note_disguises(values: Floats, notes: Notes) -> None:
-    """Point out numbers that may stand for something else."""
+def undisguised(values: Floats, notes: Notes) -> Any:
+    """Numbers may stand for something else: point out a code for missing, and convert a count of days."""
     lowest, highest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     others = values[values > lowest] if lowest in _SENTINELS else values[:0]
     if len(others) and others.min() > lowest / 2 and (lowest < -900 or len(values) - len(others) > 1):
         what = "the lowest number looks like a code for missing, but was kept"
         fix = "Pass --missing if it is one, or --numbers if not."
         notes.add("missing", what, fix, values=[f"{lowest:g}"], ambiguous=True)
-    if 20_000 < lowest <= highest < 60_000 and re.search(
-        r"(?i)(?<![a-z])(date|datum|fecha)\b", notes.column or ""
-    ):
-        notes.add("dates", "kept as numbers, which may be a spreadsheet's count of days since 1899-12-30")
+    is_named_date = re.search(r"(?i)(?<![a-z])(?<!to.)(date|datum|fecha)$", notes.column or "")
+    if not (is_named_date and 20_000 < lowest <= highest < 60_000):
+        return values
+    what = "read as dates, from a spreadsheet's count of days"
+    notes.add("dates", what, "Pass --numbers if not.", values=[f"{lowest:g}"])
+    return np.datetime64("1899-12-30", "us") + np.round(values * 86_400).astype("timedelta64[s]")
 
 
 def _with_strays(values: Any, texts: Texts, where: Mask, kind: str, notes: Notes, *, asked: bool) -> Column:

@@ -54,7 +54,7 @@ _CLOCK = re.compile(
     r" ?(?P<zone>Z|UTC|GMT|(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?\s*$",
     re.IGNORECASE,
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
+ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
 _NO_TIME = np.timedelta64("NaT", "us")
 
 
@@ -154,7 +154,7 @@ def order_evidence(shapes: Shapes, forms: Mapping[int, DateForm]) -> dict[str, s
 def to_datetimes(shapes: Shapes, forms: Mapping[int, DateForm], order: DateOrder) -> tuple[Any, set[int]]:
     """The time in each cell that has one of these forms, NaT for the rest, and the offsets from UTC seen."""
     values = np.full(len(shapes.codes), np.datetime64("NaT", "us"))
-    if all(_ISO.fullmatch(shapes.forms[shape]) for shape in forms):
+    if all(ISO.fullmatch(shapes.forms[shape]) for shape in forms):
         where = shapes.where(forms)
         try:
             values[where] = pc.cast(select(shapes.texts, where), pa.timestamp("us")).to_numpy()

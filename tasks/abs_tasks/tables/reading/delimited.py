@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,8 @@ _BLOCK = 2**18
 _SNIFFED_LINES = 80
 _SNIFFED_CHARACTERS = 24_000
 _END = "\uffff"
+# With DOS and mainframe code pages in the running, a few accents among numbers are taken for Hebrew.
+_ERA = chardet.EncodingEra.MODERN_WEB
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +50,19 @@ def encoding_of(path: Path, options: Options, notes: Notes) -> str:
         # Only the part with letters beyond ASCII says anything, and it may come late.
         blocks = chain([first], iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b""))
         telling = next((block for block in blocks if not block.isascii()), first)
-    encoding = chardet.detect(telling, max_bytes=len(telling) + 1, prefer_superset=True)["encoding"]
+    if b"\0" not in telling and not telling.startswith((b"\xff\xfe", b"\xfe\xff")):
+        # Plain rows would drown the few words that tell code pages apart, and escapes would suggest binary.
+        header, *lines = telling.splitlines()
+        telling = b" ".join([header, *(line for line in lines if not line.isascii())])
+        telling = re.sub(rb"[\x01-\x1f0-9,;]+", b" ", telling) + b" "
+    encoding = chardet.detect(telling, prefer_superset=True, encoding_era=_ERA)["encoding"]
     if encoding is None:
         raise InputError("this is not text, a workbook or Parquet. If it is text, pass --encoding.")
-    if encoding.lower().startswith("utf-8") or (
-        telling.isascii() and b"\0" not in telling and b"\x1b" not in telling
-    ):
+    if encoding.lower().startswith("utf-8") or (telling.isascii() and b"\0" not in telling):
         return "utf-8-sig"
-    notes.add("encoding", f"read as {encoding}", "Pass --encoding if letters look wrong.")
+    words = re.split(r'[\s,;|"\ufeff]+', telling.decode(encoding, "ignore"))
+    shown = [word for word in words if not word.isascii()]
+    notes.add("encoding", f"read as {encoding}", "Pass --encoding if letters look wrong.", values=shown)
     return encoding
 
 
@@ -85,7 +92,7 @@ def read_delimited(path: Path, encoding: str, options: Options, notes: Notes) ->
 def _dialect(sample: str, options: Options, notes: Notes) -> _Dialect:
     lines = io.StringIO(sample, newline=None).readlines()[options.skip_rows or 0 :][:_SNIFFED_LINES]
     while len(lines) > 20 and sum(map(len, lines)) > _SNIFFED_CHARACTERS:
-        lines.pop()
+        del lines[1]  # The later lines are the likelier to be records.
     text = "".join(lines).replace("\0", "")
     candidates = [options.delimiter] if options.delimiter else [",", ";", "\t", "|"]
     found = clevercsv.Detector().detect(text, delimiters=candidates) if text.strip() else None
@@ -139,7 +146,9 @@ def _split(lines: Iterable[str], dialect: _Dialect) -> list[Row]:
 
 def _split_by_arrow(path: Path, encoding: str, dialect: _Dialect, sample: str, skip: int) -> Grid | None:
     """None when Arrow cannot split the file, and the csv module must either do so or say why not."""
-    widths = Counter(len(row) for row in _reader(io.StringIO(sample, newline=""), dialect) if row)
+    widths = Counter(
+        len(row) for row in islice(_reader(io.StringIO(sample, newline=""), dialect), 500) if row
+    )
     width = max(widths, key=lambda size: size * widths[size], default=1)
     limits.check(max(widths, default=0), limits.COLUMNS, "columns")
     ragged: dict[int, str] = {}
@@ -148,18 +157,17 @@ def _split_by_arrow(path: Path, encoding: str, dialect: _Dialect, sample: str, s
         ragged[row.number - 1 - skip] = row.text
         return "skip"
 
-    names = [str(position) for position in range(width)]
-    is_utf8 = encoding == "utf-8-sig"
-    try:
+    def read(handler: Any) -> Any:
+        names = [str(position) for position in range(width)]
         with pa.OSFile(str(path)) as file:
-            table = pyarrow.csv.read_csv(
+            return pyarrow.csv.read_csv(
                 file,
-                # With threads, Arrow does not say where a ragged row stood.
                 pyarrow.csv.ReadOptions(
-                    use_threads=False,
+                    # With threads, Arrow does not say where a ragged row stood.
+                    use_threads=handler is None,
                     column_names=names,
                     skip_rows=skip,
-                    encoding="utf8" if is_utf8 else encoding,
+                    encoding="utf8" if encoding == "utf-8-sig" else encoding,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=dialect.delimiter,
@@ -167,10 +175,16 @@ def _split_by_arrow(path: Path, encoding: str, dialect: _Dialect, sample: str, s
                     escape_char=dialect.escape or False,
                     newlines_in_values=True,
                     ignore_empty_lines=False,
-                    invalid_row_handler=set_aside,
+                    invalid_row_handler=handler,
                 ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
+
+    try:
+        try:
+            table = read(None)
+        except pa.ArrowInvalid:
+            table = read(set_aside)
         rows = [_split([text], dialect)[0] for text in ragged.values()]
     except (pa.ArrowInvalid, InputError):
         return None
@@ -205,6 +219,10 @@ def _note_swallowed_rows(grid: Grid, dialect: _Dialect, notes: Notes) -> None:
         return
     gap = f"\\x{{{ord(dialect.delimiter):x}}}"
     whole_row = rf"\n(?:[^\n{gap}]*{gap}(?:[^ \n{gap}][^\n{gap}]*)?){{{gaps}}}\r?\n"
-    if len(found := np.concatenate([matching(column, whole_row, r"\n") for column in grid.columns])):
-        what = f"{count(len(found), 'quoted cell')} holding what look like whole rows, from row {found.min() + 1:,}"
+    if len(
+        found := np.concatenate(
+            [matching(column, whole_row, r"\n", range(10, 11)) for column in grid.columns]
+        )
+    ):
+        what = f"{count(len(found), 'quoted cell')} seeming to hold rows, from row {found.min() + 1:,}"
         notes.add("dialect", what, "Close the quote, or pass --quote none.", ambiguous=True)

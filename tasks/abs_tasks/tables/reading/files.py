@@ -156,8 +156,8 @@ def _add_records(found: list[Records], options: Options, own: Notes, shelf: Shel
             continue
         shelf.add_cells(records.names, records.rows, options, notes)
         if records.parent is not None:
-            link = records.names[0]
-            what = f"records nested in {names[records.parent]}; {quoted(link)} is its {quoted(link.removeprefix('parent_'))}"
+            link, key = quoted(records.names[0]), quoted(records.names[0].removeprefix("parent_"))
+            what = f"records nested in {names[records.parent]}; {link} is its {key}"
             notes.add("tables", what)
         if records.left_out:
             notes.add("notes", "left out keys that hold no records", values=records.left_out)

@@ -108,7 +108,7 @@ def _as_asked(values: "pd.Series[Any]", options: Options, notes: Notes) -> Any:
 
 
 def _note_numbers_as_text(values: "pd.Series[Any]", notes: Notes) -> None:
-    cells = [cell for cell in spread(_texts(values.iloc[:200].dropna()))]
+    cells = spread(_texts(values.iloc[:200].dropna()))
     forms = [form for cell in cells if (form := number_form(cell))]
     is_text = any(isinstance(cell, str) for cell in values.iloc[:200])
     if is_text and len(forms) > 0.75 * len(cells) and not any(form.is_code for form in forms):

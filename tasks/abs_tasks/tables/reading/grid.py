@@ -2,10 +2,11 @@
 
 import datetime as dt
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import zip_longest
-from typing import Any, TypeAlias
+from itertools import compress, zip_longest
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,9 @@ Mask: TypeAlias = NDArray[np.bool_]
 Positions: TypeAlias = NDArray[np.intp]
 Floats: TypeAlias = NDArray[np.float64]
 Row: TypeAlias = list[str]
+_Item = TypeVar("_Item")
+_Made = TypeVar("_Made")
+_MAY_OPEN_SPACE = np.isin(np.arange(256), [*range(33), 0xC2, 0xE1, 0xE2, 0xE3])
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +95,18 @@ def mask_of(flags: Any) -> Mask:
 
 
 def blanks(texts: Texts) -> Mask:
-    return mask_of(pc.or_(pc.equal(pc.binary_length(texts), 0), pc.utf8_is_space(texts)))
+    parts = [np.empty(0, bool)]
+    for chunk in filter(len, texts.chunks):
+        starts, buffer = buffers(chunk)
+        empty = starts[1:] == starts[:-1]
+        # Looking at first bytes is several times faster than asking Arrow about every cell.
+        if (
+            buffer.size
+            and _MAY_OPEN_SPACE.take(np.frombuffer(buffer, np.uint8).take(starts[:-1], mode="clip")).any()
+        ):
+            empty |= mask_of(pc.utf8_is_space(chunk))
+        parts.append(empty)
+    return np.concatenate(parts)
 
 
 def select(texts: Texts, keep: Mask) -> Texts:
@@ -119,19 +134,33 @@ def buffers(chunk: Any) -> tuple[NDArray[np.int32], Any]:
     return starts - starts[0], data[int(starts[0]) : int(starts[-1])]
 
 
-def matching(texts: Texts, pattern: str, hint: str) -> Positions:
-    """Where cells match `pattern`, in any case. Every such cell must also contain a match of `hint`.
+def matching(texts: Texts, pattern: str, hint: str, within: range) -> Positions:
+    """Where cells match `pattern`, in any case.
 
-    One search for the hint through a chunk's bytes costs a fraction of one search in each cell.
+    Every such cell must hold a byte `within` this range and a match of `hint`. Looking for those through
+    a chunk's bytes costs a fraction of one search in each cell.
     """
-    found, start = [np.empty(0, np.intp)], 0
-    for chunk in texts.chunks:
-        if len(chunk):
-            _, data = buffers(chunk)
-            whole = pa.StringArray.from_buffers(1, pa.py_buffer(np.array([0, data.size], np.int32)), data)
-            if pc.match_substring_regex(whole, f"(?i){hint}")[0].as_py():
-                found.append(
-                    start + np.flatnonzero(mask_of(pc.match_substring_regex(chunk, f"(?i){pattern}")))
-                )
-        start += len(chunk)
+    starts = np.cumsum([0, *map(len, texts.chunks)])
+    wholes = {}
+    for position, chunk in enumerate(texts.chunks):
+        data = np.frombuffer(buffers(chunk)[1] if len(chunk) else b"", np.uint8)
+        if data.size and data.max() >= within.start and data.min() < within.stop:
+            ends = pa.py_buffer(np.array([0, data.size], np.int32))
+            wholes[position] = pa.StringArray.from_buffers(1, ends, pa.py_buffer(data))
+    found = [np.empty(0, np.intp)]
+    if wholes:
+        hinted = pc.match_substring_regex(pa.chunked_array(wholes.values()), f"(?i){hint}").to_pylist()
+        for position in compress(wholes, hinted):
+            matches = pc.match_substring_regex(texts.chunk(position), f"(?i){pattern}")
+            found.append(starts[position] + np.flatnonzero(mask_of(matches)))
     return np.concatenate(found)
+
+
+def in_parallel(work: Callable[[_Item], _Made], items: Sequence[_Item], rows: int) -> list[_Made]:
+    """Arrow and numpy release the interpreter, so long columns gain from threads."""
+    if rows < 50_000:
+        return list(map(work, items))
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        made = list(pool.map(work, items))
+    pa.default_memory_pool().release_unused()
+    return made

@@ -196,11 +196,8 @@ def _continuation(rows: Sequence[Row], start: int, stop: int) -> int:
     no_record = bool(words) and not any(row[at] for at in words) and any(below[0][at] for at in words)
     units = all(_UNIT_LABEL.fullmatch(row[at]) for at in labels)
     renames = len(labels) == len(columns) > 1 and len({row[at] for at in labels}) > 1
-    return (
-        step
-        if (grouped or no_record or units or renames) and (len(filled(row)) > 1 or row[0] == "" or units)
-        else 0
-    )
+    is_record_with_gaps = len(filled(row)) == 1 and bool(row[0]) and not units
+    return step if (grouped or no_record or units or renames) and not is_record_with_gaps else 0
 
 
 def _is_group_row(row: Row, names: Row) -> bool:
@@ -226,7 +223,10 @@ def joined_names(rows: Sequence[Row]) -> list[str]:
         for at in range(1, len(line)):
             if not line[at] and has_names_below[at] and has_names_below[at - 1] and not written_above[at]:
                 line[at] = line[at - 1]
-    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*lines, strict=True)]
+    return [
+        " ".join(dict.fromkeys(part for part in parts if part and (part != "-" or len(parts) == 1)))
+        for parts in zip(*lines, strict=True)
+    ]
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

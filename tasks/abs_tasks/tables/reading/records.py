@@ -110,7 +110,7 @@ def _from_list(
     parent: tuple[str, ...] | None = None,
     left_out: tuple[str, ...] = (),
 ) -> Iterator[Records]:
-    """Nested lists of records become tables of their own: spread over the parent, they would multiply its sums."""
+    """Nested records get their own table: spread over the parent, they would multiply its sums."""
     flat = [_flat(item if isinstance(item, dict) else {"value": item}) for item in items if item is not None]
     nested = list(
         dict.fromkeys(key for record in flat for key, value in record.items() if _is_records(value))

@@ -50,7 +50,7 @@ def read_tables(*sources: Any, **options: Any) -> Tables:
 
 
 def table_from_cells(name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Tables:
-    """One table from cells that are text, numbers or None, with the types and totals that a file would get."""
+    """One table from text, numbers and None, with types and totals decided as for a file."""
     shelf = Shelf()
     try:
         shelf.add_cells(

@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from abs_tasks.tables.reading.grid import Floats, Mask, Positions, Texts, matching
+from abs_tasks.tables.reading.grid import Floats, Mask, Texts, in_parallel, matching
 from abs_tasks.tables.reading.notes import Notes, count
 from abs_tasks.tables.reading.options import Options
 
@@ -21,7 +22,10 @@ _SUMMARIES = "all|overall|average|avg|mean|durchschnitt|mittelwert|moyenne|prome
 _EDGE = r"[\s:：*.()=_-]"
 _HINT = f"tota|sum|som|gesamt|{_WORDS}|{_IDEOGRAPHS}|{_SUMMARIES}"
 # These two are written for both Python's re and Arrow's RE2.
-_LABEL = rf"^{_EDGE}*(?:(?:grand|sub|sous|overall|net|общий)[ -]?)?(?:{_WORDS}|{_IDEOGRAPHS})(?: général| general| geral)?{_EDGE}*$"
+_LABEL = (
+    rf"^{_EDGE}*(?:(?:grand|sub|sous|overall|net|общий)[ -]?)?(?:{_WORDS}|{_IDEOGRAPHS})"
+    rf"(?: général| general| geral)?{_EDGE}*$"
+)
 _SUSPECT = (
     rf"^{_EDGE}*(?:(?:grand|sub|sous)[ -]?)?(?:{_WORDS}|{_SUMMARIES})(?:{_EDGE}|$)"
     rf"|{_EDGE}(?:{_WORDS}){_EDGE}*$|{_IDEOGRAPHS}"
@@ -133,13 +137,24 @@ def _is_unlabelled_total(suspect: _Suspect, rows: int) -> bool:
 
 def _suspects(ledger: Ledger) -> dict[int, _Suspect]:
     suspects: dict[int, _Suspect] = {}
-    for texts in ledger.labels:
-        found: Positions = matching(texts, _SUSPECT, _HINT)
-        found = found[ledger.keep[found]]
+    search = partial(matching, pattern=_SUSPECT, hint=_HINT, within=range(ord("A"), 256))
+    for texts, matches in zip(
+        ledger.labels, in_parallel(search, ledger.labels, len(ledger.keep)), strict=True
+    ):
+        found = matches[ledger.keep[matches]]
         for at, cell in zip(found.tolist(), texts.take(found).to_pylist() if len(found) else [], strict=True):
             if len(cell) <= 60 and not (at in suspects and suspects[at].is_plain):
-                suspects[at] = _Suspect(cell.strip(), is_total_label(cell))
+                suspects[at] = _Suspect(
+                    cell.strip(), is_total_label(cell) or _names_its_group(cell, texts, at)
+                )
     return dict(sorted(suspects.items()))
+
+
+def _names_its_group(label: str, texts: Texts, at: int) -> bool:
+    """Whether it is like "North Total" under rows of "North", which a pivot table names only once."""
+    before = [cell.strip().lower() for cell in texts[max(0, at - 50) : at].to_pylist() if cell.strip()]
+    group = re.sub(rf"^(?:{_WORDS}) | (?:{_WORDS})$", "", label.strip().lower())
+    return group != label.strip().lower() and before[-1:] == [group]
 
 
 def _test(amounts: Floats, ordinary: Mask, suspects: dict[int, _Suspect]) -> None:

@@ -55,7 +55,7 @@ class SheetMarkup:
                     row[column] = str(int(value)).zfill(len(code))
         if re.search(rb"[<:]f[ >]", self.xml) and (found_cells := _UNCALCULATED.findall(self.xml)):
             first = b"".join(found_cells[0]).decode()
-            what = f"{count(len(found_cells), 'formula')} with no saved result read as missing, from cell {first}"
+            what = f"{count(len(found_cells), 'formula')} with no saved result left missing, from {first}"
             notes.add(
                 "formulas", what, "Open the workbook in a spreadsheet program and save it.", ambiguous=True
             )
