@@ -23,7 +23,7 @@ from abs_agent.task import Answer, Objection, Observation, Step
 from abs_tasks import SandboxOptions
 from abs_tasks.benchmarks.ds1000 import DS1000
 from abs_tasks.benchmarks.ds1000.answers import extract_solution
-from abs_tasks.benchmarks.ds1000.environment import find_python
+from abs_tasks.benchmarks.ds1000.environment import find_python, surroundings
 from abs_tasks.benchmarks.ds1000.request import PromptRequest
 from abs_tasks.benchmarks.ds1000.shapes import parse_prompt
 from abs_tasks.benchmarks.json_lines import read_json_lines
@@ -103,7 +103,7 @@ async def run(rows, answers, notes, options):
 
     async with (
         DS1000().scorer(options) as scorer,
-        options.sandbox(setup="import numpy, pandas") as root,
+        options.sandbox(setup="import numpy, pandas", **surroundings(options.python)) as root,
         anyio.create_task_group() as workers,
     ):
         workers.start_soon(work)
@@ -133,9 +133,7 @@ def report(name, rows, models, notes):
         print(f"  {100 * sum(scores) / len(rows):5.1f}  {label}")
     gains = [score - verdicts[best] for score, verdicts in zip(chosen, table, strict=True)]
     error = statistics.stdev(gains) / math.sqrt(len(gains))
-    print(
-        f"  {100 * statistics.fmean(gains):+5.1f}  over the best single model, standard error {100 * error:.1f}"
-    )
+    print(f"  {100 * statistics.fmean(gains):+5.1f}  over the best model, standard error {100 * error:.1f}")
 
 
 def main():

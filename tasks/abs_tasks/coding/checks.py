@@ -12,6 +12,8 @@ from abs_tasks import values
 from abs_tasks.coding import syntax
 from abs_tasks.coding.product import Product, Variable
 
+_LITERALS = ast.Constant | ast.List | ast.Tuple | ast.Dict
+
 
 def overwritten_data(solution: str, given: Mapping[str, Variable], files: Collection[str]) -> str | None:
     """Feedback for a solution that works on data of its own in place of what it was given."""
@@ -27,7 +29,7 @@ def objections(
     sources = {*_inputs(given), *files, *product.candidate.inputs}
     has_data = files or any(variable.kind == "data" and not variable.blank for variable in given.values())
     used = {name for statement in syntax.statements(solution) for name in syntax.mentions(statement)}
-    if has_data and not product.figures and not used & sources:
+    if has_data and not (product.figures or product.tested or used & sources):
         yield Objection(
             "data unused",
             "The code never uses the data that it was given.",
@@ -59,6 +61,42 @@ def objections(
         )
 
 
+def hard_coded_input(product: Product, setup: str) -> Iterator[Objection]:
+    """Code that writes out an input's value is right only until that input changes."""
+    if product.figures or product.tested:
+        return
+    solution = product.candidate.solution
+    nodes = [node for statement in syntax.statements(solution) for node in ast.walk(statement)]
+    written = {ast.dump(node) for node in nodes if isinstance(node, _LITERALS)}
+    read = syntax.names_in(solution) | syntax.names_in(setup)
+    for name, value in _literal_inputs(setup).items():
+        is_copied = name not in read and ast.dump(value) in written
+        is_replaced = name not in product.variables and syntax.discarded_input(solution, [name], ())
+        if is_copied or is_replaced:
+            yield Objection(
+                "hard-coded",
+                f"The code uses a value of its own in place of `{name}`.",
+                f"It used a value of its own in place of the given `{name}`. Use that variable.",
+            )
+            return
+
+
+def _literal_inputs(setup: str) -> dict[str, ast.expr]:
+    found: dict[str, ast.expr] = {}
+    for statement in syntax.statements(setup):
+        match statement:
+            # The second form is an array made from a list.
+            case ast.Assign([ast.Name(name)], ast.Call(args=[ast.List() as value]) | value):
+                if isinstance(value, _LITERALS) and _says_something(value):
+                    found[name] = value
+    return found
+
+
+def _says_something(literal: ast.expr) -> bool:
+    """Empty values and None are placeholders for the code to fill."""
+    return ast.unparse(literal) not in ("None", "...", "[]", "()", "{}", "''")
+
+
 def _inputs(given: Mapping[str, Variable]) -> list[str]:
     return [name for name, variable in given.items() if variable.kind != "module"]
 
@@ -87,7 +125,7 @@ def meets_expectation(product: Product, expected: object) -> bool:
 def with_test_calls(check: str) -> str:
     """`check`, followed by a call of each `test_…` function that it defines and would never run."""
     body = syntax.statements(check)
-    called = {name for statement in body for name in syntax.names_read(statement)}
+    called = syntax.names_in(check)
     tests = [s.name for s in body if isinstance(s, ast.FunctionDef) and s.name.startswith("test")]
     check = "\n".join([check, *(f"{name}()" for name in tests if name not in called)])
     if check.strip() and not any(_can_fail(node) for s in syntax.statements(check) for node in ast.walk(s)):

@@ -48,6 +48,8 @@ class Product:
     figures: tuple[bytes, ...] = ()
     untried: bool = False
     """Whether the code only defines functions that nothing called."""
+    tested: bool = False
+    """Whether it defines functions that the user's checks called, on inputs of their choosing."""
 
 
 @dataclass(frozen=True, slots=True)

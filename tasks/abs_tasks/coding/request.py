@@ -123,7 +123,7 @@ class CodeRequest(KernelTask):
         return product
 
     async def _exchange_examples(self, product: Product) -> None:
-        """Results on different inputs say nothing of each other, so each candidate also runs on the other's."""
+        """Results on different inputs cannot be compared, so each candidate also runs on the other's."""
         earlier = [p.candidate for p in self._products if p.candidate.examples != product.candidate.examples]
         self._products.append(product)
         for other in dict.fromkeys(earlier):
@@ -191,7 +191,12 @@ class CodeRequest(KernelTask):
         return "\n".join(filter(None, [setup, candidate.examples, candidate.solution]))
 
     def _objections(self, product: Product) -> Sequence[Objection]:
-        return list(checks.objections(product, self._trial.given, self._files))
+        # An empty or unchanged result is no fault when it is the very one that the user expects.
+        excused = () if self._expected is None else ("blank", "unchanged")
+        found = [*checks.objections(product, self._trial.given, self._files)] or checks.hard_coded_input(
+            product, self._runnable_setup()
+        )
+        return [objection for objection in found if objection.check not in excused]
 
     def _goal(self) -> str:
         if self._outputs:

@@ -37,6 +37,11 @@ def mentions(node: ast.AST) -> set[str]:
     return names_read(node) | {text.removeprefix("./") for text in constants if isinstance(text, str)}
 
 
+def names_in(code: str) -> set[str]:
+    """Every variable that `code` reads."""
+    return {name for statement in statements(code) for name in names_read(statement)}
+
+
 def names_set(code: str) -> list[str]:
     """The names that `code` binds or may change in place, the one touched last coming last."""
     names = [name for statement in statements(code) for name in _touched(statement)]

@@ -107,9 +107,7 @@ class Trial:
         if outcome.figures:
             # Drawing calls return limits and handles, which nobody asked for.
             return []
-        checked = {
-            name for statement in syntax.statements(self.check) for name in syntax.names_read(statement)
-        }
+        checked = syntax.names_in(self.check)
         made = [name for name in values if name in changed and name != _LAST]
         if wanted := sorted(checked.intersection(made)):
             return wanted
@@ -129,12 +127,10 @@ class Trial:
         if not after.outcome.ok:
             gave = "" if product.untried else f"\nIt gave:\n{product.text}"
             return Failure(f"It failed a check:\n{failure_text(after.outcome)}{gave}")
-        tested = {
-            name for statement in syntax.statements(self.check) for name in syntax.names_read(statement)
-        }
+        tested = syntax.names_in(self.check)
         if tested & syntax.functions(product.candidate.solution):
             # The checks are then the only inputs that all candidates share, and each has met them.
-            return replace(product, behaviour=("passed", after.outcome.stdout), untried=False)
+            return replace(product, behaviour=("passed", after.outcome.stdout), untried=False, tested=True)
         return product
 
 

@@ -84,6 +84,13 @@ async def test_code_that_overwrites_the_data_or_does_nothing_is_no_solution():
             assert seen.answer and not seen.objections, code
 
 
+async def test_writing_out_a_given_value_is_objected_to():
+    async with trying("Keep prices under the cap.", setup=f"{SHOP}\ncap = 4") as (_, attempt):
+        assert checks(await attempt("result = shop[shop.price < 4]")) == ["hard-coded"]
+        assert checks(await attempt("cap = 3\nresult = shop[shop.price < cap]")) == ["hard-coded"]
+        assert checks(await attempt("result = shop[shop.price < cap].head(4)")) == []
+
+
 async def test_named_outputs_must_all_be_filled():
     async with trying("Find both ends.", setup=SHOP, outputs=["low", "high"]) as (task, attempt):
         assert "`high`" in (await attempt("low = shop.price.min()")).error
@@ -111,7 +118,7 @@ async def test_a_repair_is_told_the_failing_line_and_not_the_rest_of_the_code():
 
 async def test_the_users_asserts_decide_and_merge_functions():
     check = "def test_clip():\n    assert clip([-1, 2]) == [0, 2]"
-    async with trying("Write clip(xs).", check=check) as (task, attempt):
+    async with trying("Write clip(xs).", setup="sample = [3, -3]", check=check) as (task, attempt):
         wrong = await attempt("def clip(xs):\n    return xs")
         plain = await attempt("def clip(xs):\n    return [max(x, 0) for x in xs]")
         shown = await attempt("def clip(xs):\n    return [x * (x > 0) for x in xs]\nprint(clip([5]))")
@@ -126,6 +133,12 @@ async def test_an_expected_output_decides(expected):
         assert (await attempt("result = sorted(xs)")).verified
         assert "did not give the expected output" in (await attempt("result = xs + xs")).error
         assert checks(await attempt("result = [2, 3]")) == ["data unused"]
+
+
+async def test_an_empty_result_is_no_fault_when_it_is_expected():
+    async with trying("List the negatives.", setup="xs = [3, 2]", expected="[]") as (_, attempt):
+        seen = await attempt("result = [x for x in xs if x < 0]")
+    assert seen.verified and not seen.objections
 
 
 async def test_candidates_with_their_own_examples_are_compared_on_each_others():

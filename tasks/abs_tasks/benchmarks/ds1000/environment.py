@@ -1,6 +1,7 @@
 """Building the pinned environment, and finding it again."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,7 @@ DATASETS = {
 
 _FETCH_TABLE = "import sys, seaborn; seaborn.load_dataset(sys.argv[1], data_home=sys.argv[2])"
 _FETCH_HOUSING = "import sys, sklearn.datasets as d; d.fetch_california_housing(data_home=sys.argv[2])"
+_AVX_512 = "AVX512F AVX512CD AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL"
 _MARKER = "abs-agent-ds1000"
 
 
@@ -47,6 +49,9 @@ def surroundings(python: Path) -> dict[str, Any]:
     """The arguments of a Sandbox in which the data sets load without a network."""
     folder = datasets_beside(python)
     environment = {"CUDA_VISIBLE_DEVICES": "-1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+    if platform.machine() in ("x86_64", "AMD64"):
+        # With AVX-512, NumPy sorts ties in another order, and some tests depend on the usual one.
+        environment["NPY_DISABLE_CPU_FEATURES"] = _AVX_512
     if not folder.is_dir():
         return {"environment": environment}
     homes = dict.fromkeys(("SEABORN_DATA", "SCIKIT_LEARN_DATA"), str(folder))

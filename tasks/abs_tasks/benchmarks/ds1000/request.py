@@ -16,6 +16,8 @@ from abs_tasks.coding.request import CodeRequest
 from abs_tasks.sandbox_options import SandboxOptions
 
 _PLACEHOLDER = "load_data"
+# Some prompts use these without importing them.
+_FORGOTTEN = {"np": "import numpy as np\n", "sparse": "from scipy import sparse\n"}
 _NOT_RUN = "This code has not been run."
 
 
@@ -56,10 +58,8 @@ class PromptRequest(CodeRequest):
         return "\n".join(parts)
 
     async def _try(self, candidate: Candidate) -> Product | Failure:
-        read = {name for s in syntax.statements(candidate.solution) for name in syntax.names_read(s)}
-        defaults = {
-            name for s in syntax.statements(_arguments(self._function)) for name in syntax.names_read(s)
-        }
+        read = syntax.names_in(candidate.solution)
+        defaults = syntax.names_in(_arguments(self._function))
         if borrowed := sorted(name for name in read & defaults if name.startswith("example_")):
             return Failure(
                 f"It used `{borrowed[0]}`, which is only an example. Use the function's arguments."
@@ -98,6 +98,7 @@ def _candidate(step: str, missing: Sequence[str], function: Unfinished | None) -
 def _around_missing_inputs(problem: Problem) -> tuple[str, str, tuple[str, ...]]:
     """The setup code before and after the place for example inputs, and the names of those inputs."""
     code = problem.setup + _arguments(problem.function)
+    code = "".join(_FORGOTTEN.get(name, "") for name in undefined_names(code)) + code
     call = problem.function.call.partition("(")[2][:-1] if problem.function else ""
     undefined = undefined_names(f"{code}\nprint({call})")
     loads = [s for s in syntax.statements(code) if _PLACEHOLDER in syntax.names_read(s)]
@@ -122,7 +123,7 @@ def _arguments(function: Unfinished | None) -> str:
 
 
 def _body(code: str, function: Unfinished) -> str:
-    """The function's body, with the imports and helpers around it moved inside. A bare body stays as it is."""
+    """The function's body, with the imports and functions around it moved inside. A bare body stays."""
     name = function.call.partition("(")[0]
     statements = syntax.statements(code)
     written = [s for s in statements if isinstance(s, ast.FunctionDef) and s.name == name]

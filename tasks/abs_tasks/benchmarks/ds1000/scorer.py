@@ -30,6 +30,8 @@ _DATASET = re.compile(r"""(?:load_dataset\(["']|fetch_)(\w+)""")
 _NO_MODULE = re.compile(r"No module named '(\w+)'")
 _PACKAGES = {pin.module: pin.package for pin in PINS}
 _ABSENT = f"import importlib.util\n[name for name in {list(_PACKAGES)} if not importlib.util.find_spec(name)]"
+# Or the sandbox would draw them once more, and a fault in that would fail a test that passed.
+_CLOSE_FIGURES = "__import__('sys').modules['matplotlib.pyplot'].close('all')"
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +85,8 @@ class DS1000Scorer(Scorer[str, HiddenTest]):
         if obstacle := await self.obstacle(row):
             return obstacle
         start = await self._having_imported(row.reference)
-        branch = await start.run(row.reference.program(extract_solution(output)), self.time_limit)
+        program = row.reference.program(extract_solution(output))
+        branch = await start.run(program, self.time_limit, capture={"closed": _CLOSE_FIGURES})
         await branch.close()
         outcome = branch.outcome
         if outcome.ok:
