@@ -7,7 +7,14 @@ from abs_agent.task import Answer, Observation
 from abs_sandbox import Opaque, Outcome
 from abs_tasks.code_blocks import parse
 from abs_tasks.tables.checks.ambiguity import check_ambiguity
-from abs_tasks.tables.checks.behaviour import Facts, check_behaviour, is_empty, no_such_rows, read_facts
+from abs_tasks.tables.checks.behaviour import (
+    Facts,
+    check_behaviour,
+    check_filters,
+    is_empty,
+    no_such_rows,
+    read_facts,
+)
 from abs_tasks.tables.checks.finding import Finding
 from abs_tasks.tables.checks.provenance import check_provenance
 from abs_tasks.tables.reading import Tables
@@ -31,10 +38,9 @@ class Observer:
         """`steps` is the whole path, since an answer inherits the faults of the steps before it."""
         report = self._report
         output = report.output(outcome)
-        if not outcome.ok:
-            error = report.error(steps[-1], outcome, self.tables)
-            return Observation(_lines(output, error), error=error)
         facts = read_facts(outcome.captured.get("facts"))
+        if not outcome.ok:
+            return self._failure(steps[-1], outcome, facts or Facts())
         value = outcome.captured.get("answer")
         is_chart = bool(outcome.figures) and (value is None or isinstance(unwrap(value), Opaque))
         if facts is None:
@@ -55,6 +61,17 @@ class Observer:
             seen = self._proposal(steps, value, facts, is_chart=False)
             return replace(seen, text=_lines(output, seen.text), figures=outcome.figures)
         return Observation(_lines(output, error), error=error)
+
+    def _failure(self, step: str, outcome: Outcome, facts: Facts) -> Observation:
+        causes: list[str] = []
+        # Taking the first or the largest of no rows raises an error that says nothing of the filter.
+        if facts.selected_nothing and outcome.error_type in ("IndexError", "ValueError"):
+            if reason := no_such_rows(facts, None, self.tables, self.question):
+                return Observation(self._report.refusal(reason), refusal=reason)
+            found = check_filters(facts, None, self.tables)
+            causes = [finding.objection(private=self.private).feedback or "" for finding in found]
+        error = _lines(self._report.error(step, outcome, self.tables), *causes)
+        return Observation(_lines(self._report.output(outcome), error), error=error)
 
     def _proposal(self, steps: Sequence[str], value: object, facts: Facts, *, is_chart: bool) -> Observation:
         text = self._report.answer(value)

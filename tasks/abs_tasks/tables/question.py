@@ -16,7 +16,7 @@ from abs_sandbox import Branch
 from abs_tasks.code_blocks import parse
 from abs_tasks.kernel_task import KernelTask
 from abs_tasks.sandbox_options import SandboxOptions
-from abs_tasks.tables import probe
+from abs_tasks.tables import chart_probe, probe
 from abs_tasks.tables.description import describe, tokens
 from abs_tasks.tables.observer import CAPTURE, Observer
 from abs_tasks.tables.prompting import Prompts
@@ -80,7 +80,7 @@ class TableQuestion(KernelTask):
     def sandbox_contents(self) -> Mapping[str, Any]:
         return {
             "variables": {"tables": dict(self.tables)},
-            "setup": _SETUP.format(source=inspect.getsource(probe)),
+            "setup": _SETUP.format(source=inspect.getsource(probe) + inspect.getsource(chart_probe)),
         }
 
     async def __aenter__(self) -> Self:

@@ -153,3 +153,12 @@ async def test_a_mere_look_is_not_held_against_the_answer():
         looked, _ = await task.apply(await task.first_state(), look)
         _, seen = await task.apply(looked, "answer = df[df['status'] == 'Paid']['fee'].sum()")
     assert (seen.answer.value, seen.objections) == (23, ())
+
+
+async def test_an_error_that_an_empty_filter_caused_names_the_filter():
+    async with TableQuestion(TABLES, "What was the fee in Rome?") as task:
+        root = await task.first_state()
+        _, slip = await task.apply(root, "answer = df[df['city'] == 'lyon']['fee'].iloc[0]")
+        _, absent = await task.apply(root, "answer = df[df['city'] == 'Rome']['fee'].iloc[0]")
+    assert 'The column has "Lyon".' in slip.error
+    assert absent.refusal.startswith('No row has "Rome"')

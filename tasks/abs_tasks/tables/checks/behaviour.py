@@ -25,6 +25,7 @@ class Facts:
     """The probe's report."""
 
     unmatched: list[tuple[Any, Any]] = field(default_factory=list)
+    matched: list[tuple[Any, Any]] = field(default_factory=list)
     missed_spellings: dict[str, list[str]] = field(default_factory=dict)
     split_spellings: dict[str, list[str]] = field(default_factory=dict)
     selected_nothing: bool = False
@@ -45,7 +46,7 @@ def read_facts(report: object) -> Facts | None:
 
 
 def check_behaviour(facts: Facts, answer: object, tables: Tables) -> Iterator[Finding]:
-    yield from _check_filters(facts, answer, tables)
+    yield from check_filters(facts, answer, tables)
     for name, values in facts.missed_spellings.items():
         problem = f"A filter on {quoted(name)} missed other spellings of the same value: {listed(values)}."
         yield Finding("missed_spellings", problem, _NORMALISE)
@@ -69,7 +70,7 @@ def no_such_rows(facts: Facts, answer: object, tables: Tables, question: str) ->
         return None
     for name, sought in _absent(facts, tables):
         asked = re.search(rf"(?<!\w){re.escape(spelling(str(sought)))}(?!\w)", spelling(question))
-        if asked and near_miss(tables, name, sought) is None:
+        if asked and near_miss(tables, name, sought, facts.matched) is None:
             return f"{_no_row(name, sought)} {_values_of(tables, name)}".strip()
     return None
 
@@ -83,9 +84,13 @@ def is_empty(answer: object) -> bool:
     return is_missing(value) or (isinstance(value, float) and abs(value) == float("inf"))
 
 
-def _check_filters(facts: Facts, answer: object, tables: Tables) -> Iterator[Finding]:
+def check_filters(facts: Facts, answer: object, tables: Tables) -> Iterator[Finding]:
     absent = list(_absent(facts, tables))
-    slips = [(name, sought, hint) for name, sought in absent if (hint := near_miss(tables, name, sought))]
+    slips = [
+        (name, sought, hint)
+        for name, sought in absent
+        if (hint := near_miss(tables, name, sought, facts.matched))
+    ]
     for name, sought, hint in slips:
         advice = "Compare with the values as the column holds them."
         yield Finding("filter_matched_nothing", f"{_no_row(name, sought)} {hint}", advice)

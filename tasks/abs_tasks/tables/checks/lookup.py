@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -16,14 +16,20 @@ def columns_named(tables: Tables, name: object) -> list["pd.Series[Any]"]:
     return [frame[name] for frame in tables.values() if isinstance(name, str) and name in frame]
 
 
-def near_miss(tables: Tables, name: str, sought: object) -> str | None:
-    """A sentence on what the filter probably meant; None if nothing suggests a slip."""
+def near_miss(
+    tables: Tables, name: str, sought: object, matched: Collection[tuple[str, object]]
+) -> str | None:
+    """A sentence on what the filter probably meant; None if nothing suggests a slip.
+
+    `matched` holds what the step did find: trying a second spelling beside the right one is no slip.
+    """
     for column in columns_named(tables, name):
         if isinstance(sought, str) != is_text(column) and column.dtype.kind not in "Mm":
             kind = "text" if is_text(column) else "true or false" if column.dtype.kind == "b" else "numbers"
             return f"That column holds {kind}, such as {listed(column.dropna().head(3))}."
         if isinstance(sought, str) and (alike := list(_resembling(sought, distinct_text(column)))):
-            return f"The column has {listed(alike)}."
+            missed = [value for value in alike if (name, value) not in matched]
+            return f"The column has {listed(missed)}." if missed else None
     if isinstance(sought, str):
         for frame in tables.values():
             for other, column in frame.items():
