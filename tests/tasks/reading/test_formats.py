@@ -114,7 +114,14 @@ def test_every_format_gives_the_same_table(read, name, content):
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("Genève", "cp1252"), ("東京と大阪", "shift_jis"), ("Москва", "cp1251"), ("\x1b[2Jhi", "utf-8")],
+    [
+        ("Genève", "cp1252"),
+        ("£5.50", "cp1252"),
+        ("£5.50", "utf-8"),
+        ("東京と大阪", "shift_jis"),
+        ("Москва", "cp1251"),
+        ("\x1b[2Jhi", "utf-8"),
+    ],
 )
 def test_a_few_special_letters_among_plain_rows(read, word, encoding):
     text = "city,amount\n" + f"{word},1\n" * 3 + "shop,4.5\n" * 200

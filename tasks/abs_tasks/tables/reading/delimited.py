@@ -31,6 +31,7 @@ _SNIFFED_CHARACTERS = 24_000
 _END = "\uffff"
 # With DOS and mainframe code pages in the running, a few accents among numbers are taken for Hebrew.
 _ERA = chardet.EncodingEra.MODERN_WEB
+_LONE_SYMBOL = re.compile(rb"(?<![\x80-\xff])[\x80\xa0\xa3\xa5\xb0](?![a-z\x80-\xff])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,11 @@ def encoding_of(path: Path, options: Options, notes: Notes) -> str:
         header, *lines = telling.splitlines()
         telling = b" ".join([header, *(line for line in lines if not line.isascii())])
         telling = re.sub(rb"[\x01-\x1f0-9,;]+", b" ", telling) + b" "
-    encoding = chardet.detect(telling, prefer_superset=True, encoding_era=_ERA)["encoding"]
+    # A lone £ or € is a letter in other code pages, and says nothing about language.
+    words_only = _LONE_SYMBOL.sub(b" ", telling)
+    evidence = b"" if b"\0" not in telling and words_only.isascii() and not telling.isascii() else telling
+    found = chardet.detect(evidence, prefer_superset=True, encoding_era=_ERA, empty_input_encoding="cp1252")
+    encoding = found["encoding"]
     if encoding is None:
         raise InputError("this is not text, a workbook or Parquet. If it is text, pass --encoding.")
     if encoding.lower().startswith("utf-8") or (telling.isascii() and b"\0" not in telling):
@@ -136,8 +141,8 @@ def _reader(lines: Iterable[str], dialect: _Dialect) -> Any:
 
 
 def _split(lines: Iterable[str], dialect: _Dialect) -> list[Row]:
-    *rows, last = _reader(chain(lines, [_END]), dialect)
-    if last != [_END]:
+    rows: list[Row] = list(_reader(chain(lines, [_END]), dialect))
+    if rows.pop() != [_END]:
         raise InputError(
             f"a quote opened in row {len(rows) + 1:,} is never closed. Close it, or pass --quote none."
         )
