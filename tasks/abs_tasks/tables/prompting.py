@@ -31,11 +31,9 @@ class Prompts:
         code = fenced(shorten(step.text, 4000))
         return self._conversation(path, f"Review this step:\n{code}\nResult:\n{step.observation.text}")
 
-    def explanation(self, path: Sequence[Step]) -> list[Message]:
-        request = (
-            "Now write no code. Answer the question in two or three sentences, from these results alone."
-        )
-        return self._conversation(path, request)
+    def explanation(self, path: Sequence[Step], form: str | None) -> list[Message]:
+        request = "Now write no code. Answer the question in words, from these results alone."
+        return self._conversation(path, f"{request} {form or 'Use two or three sentences.'}")
 
     def _conversation(self, path: Sequence[Step], request: str) -> list[Message]:
         messages = [*_beginning(self.examples), Message("user", self.opening)]

@@ -67,7 +67,8 @@ class TableQuestion(KernelTask):
         if description_tokens < _LEAST_DESCRIPTION:
             raise InputError(f"description_tokens must be at least {_LEAST_DESCRIPTION}.")
         self.tables = read_tables(tables)
-        self.statement = " ".join(filter(None, [question.strip(), form]))
+        self.statement = question.strip()
+        self._form = form
         self._prose = prose
         self._budget = description_tokens
         self._decimals = asked_decimals(question)
@@ -110,7 +111,7 @@ class TableQuestion(KernelTask):
         return self._prompts.verdict(path, step)
 
     def explanation_prompt(self, path: Sequence[Step]) -> Sequence[Message] | None:
-        return self._prompts.explanation(path) if self._prose else None
+        return self._prompts.explanation(path, self._form) if self._prose else None
 
     def shorten(self) -> bool:
         budget = max(tokens(self._prompts.opening) // 2, _LEAST_DESCRIPTION)
@@ -139,7 +140,9 @@ class TableQuestion(KernelTask):
 
     def _opening(self, budget: int) -> str:
         description = describe(self.tables, self.statement, budget=budget, private=self._observer.private)
-        return f"{description}\nQuestion: {self.statement}"
+        # Asked for sentences, a step would type them in. They are written afterwards, from its result.
+        form = "Compute the figures or rows that bear on this." if self._prose else self._form or ""
+        return f"{description}\nQuestion: {self.statement} {form}".rstrip()
 
 
 def _before(step: str, earlier: Sequence[str]) -> str:
