@@ -29,8 +29,12 @@ LATENCY = 1.0
 MODEL = "openai/gpt-4o-mini"
 
 
+def script(messages, sample):
+    return sum_script(messages, 0 if "It is easy." in messages[-1]["content"] else sample)
+
+
 def serve(pipe):
-    with Provider(sum_script, latency=LATENCY) as server:
+    with Provider(script, latency=LATENCY) as server:
         pipe.send(server.api_base)
         while pipe.recv():
             pipe.send(server.requests)
@@ -108,15 +112,16 @@ async def memory(base, taken):
 
     async def search(number):
         task = Sum(number)
-        # With the first step given, a search is one round of three calls.
-        task.statement += " Count on."
+        # To keep the run short, nine searches in ten agree in one call. The tenth takes seven.
+        if number % 10:
+            task.statement += " Count on. It is easy."
         assert (await agent.solve(task)).answer == number + 1
 
     for done in range(200, 2001, 200):
         await asyncio.gather(*map(search, range(10_000 + done, 10_200 + done)))
         gc.collect()
         sizes[done] = psutil.Process().memory_info().rss / 2**20
-    taken()
+    print(f"2,000 searches, 200 at once, {len(taken())} calls")
     print("MiB resident after each 200 searches:", *(f"{size:.0f}" for size in sizes.values()))
     print(f"memory after 2,000 searches over that after 200: ratio {sizes[2000] / sizes[200]:.3f}")
 
