@@ -155,7 +155,8 @@ def test_a_dataframe_keeps_its_types_and_is_never_changed():
     assert tables["df"].to_dict("list") == {"k": ["a", "b"], "2024": [5, 6], "n": ["1", "2"]}
     assert kinds(tables) == ["totals", "mixed"]
     assert values(read_tables(given, numbers="n"), "n", "df") == [1, 2]
-    read_tables(given, totals="keep")["df"].iloc[0, 1] = 99
+    copy = read_tables(given, totals="keep")["df"]
+    copy.iloc[0, 1] = 99
     pd.testing.assert_frame_equal(given, before)
 
 

@@ -77,6 +77,11 @@ def test_headers(read, text, names, rows):
     assert (list(frame), len(frame)) == (names, rows)
 
 
+def test_spaces_separate_cells_only_when_asked(read):
+    assert "--delimiter space" in read("k x\na   1\nbc  2\n").notes[0]
+    assert values(read("k x\na   1\nbc  2\n", delimiter="space"), "x") == [1, 2]
+
+
 def test_header_options_override(read):
     assert doubts(read("Al,30\nBo,25\n")) == [("header", None)]
     assert len(read("Al,30\nBo,25\n", header_rows=1)["t"]) == 1

@@ -91,6 +91,8 @@ def read_delimited(path: Path, encoding: str, options: Options, notes: Notes) ->
                 file.readline()
             grid = grid_of_text(_split(file, dialect))
     _note_swallowed_rows(grid, dialect, notes)
+    if len(grid.columns) == 1 and not options.delimiter:
+        _note_spaces(grid, notes)
     return replace(grid, delimiter=dialect.delimiter, first_row=int(bool(declared)))
 
 
@@ -215,6 +217,15 @@ def _with_rows(columns: list[Any], places: list[int], rows: list[Row]) -> Grid:
             chunks += column[start:stop].chunks + added[position : position + 1].chunks
         columns[at] = pa.chunked_array([chunk for chunk in chunks if len(chunk)], pa.string())
     return Grid(columns)
+
+
+def _note_spaces(grid: Grid, notes: Notes) -> None:
+    """Spaces are never taken for delimiters, since a column of addresses would pass for a table."""
+    lines = [cell.split() for (cell,) in grid.rows(0, 20) if cell]
+    is_regular = len(lines) > 1 and len({len(words) for words in lines}) == 1 and len(lines[0]) > 1
+    if is_regular and any(map(number_form, lines[-1])):
+        what = "read as one column, though spaces may separate its cells"
+        notes.add("dialect", what, "Pass --delimiter space if they do.")
 
 
 def _note_swallowed_rows(grid: Grid, dialect: _Dialect, notes: Notes) -> None:
