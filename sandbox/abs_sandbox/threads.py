@@ -14,7 +14,8 @@ async def finish_in_thread(function: Callable[..., T], *arguments: object) -> T:
     work = asyncio.ensure_future(anyio.to_thread.run_sync(function, *arguments))
     with anyio.CancelScope(shield=True):
         try:
-            return await asyncio.shield(work)
+            await asyncio.shield(work)
         except asyncio.CancelledError:
             await asyncio.gather(work, return_exceptions=True)
             raise
+    return work.result()

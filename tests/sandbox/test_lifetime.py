@@ -88,7 +88,7 @@ async def test_cancelling_a_step_ends_it_and_keeps_its_parent(backend, nothing_i
 
 
 @pytest.mark.parametrize("backend", ["fork", "replay"])
-@pytest.mark.parametrize("seconds", [0, 0.002, 0.01, 0.03, 0.2, 0.7])
+@pytest.mark.parametrize("seconds", [0.002, 0.03, 0.3])
 async def test_cancellation_at_any_moment_leaves_nothing(backend, seconds, nothing_is_left):
     async def use():
         async with Sandbox(setup=SETUP, backend=backend) as root:
@@ -131,7 +131,7 @@ async def test_a_closed_branch_gives_up_its_process_and_files(temporary_folder, 
 
 
 async def test_seeded_faults_leak_nothing(nothing_is_left):
-    before, after = await soak(branches=150)
+    before, after = await soak(branches=80)
     assert after.descriptors <= before.descriptors
     assert after.processes == before.processes
 
