@@ -197,7 +197,9 @@ def test_every_published_prompt_makes_a_task(shared):
     assert Counter(row.split for row in rows) == {"dev": 279, "test": 721}
     assert sum(problem.function is not None for problem in problems) == 71
     made_up = [any("made up" in note for note in PromptRequest(row.question, HERE).notes()) for row in rows]
-    assert all(flag for row, flag in zip(rows, made_up, strict=True) if "= load_data()" in row.question)
+    lacking = [row.index for row in rows if "= load_data()" in row.question and not made_up[row.index]]
+    # This one's setup ends on a bare `def`, so it cannot run whatever the inputs.
+    assert lacking == [978]
 
 
 def test_published_answers_are_scored_under_the_pinned_libraries(shared, pinned, tmp_path, capsys):
