@@ -31,7 +31,6 @@ _SNIFFED_CHARACTERS = 24_000
 _END = "\uffff"
 # With DOS and mainframe code pages in the running, a few accents among numbers are taken for Hebrew.
 _ERA = chardet.EncodingEra.MODERN_WEB
-_LONE_SYMBOL = re.compile(rb"(?<![\x80-\xff])[\x80\xa0\xa3\xa5\xb0](?![a-z\x80-\xff])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,16 +50,11 @@ def encoding_of(path: Path, options: Options, notes: Notes) -> str:
         # Only the part with letters beyond ASCII says anything, and it may come late.
         blocks = chain([first], iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b""))
         telling = next((block for block in blocks if not block.isascii()), first)
-    if b"\0" not in telling and not telling.startswith((b"\xff\xfe", b"\xfe\xff")):
-        # Plain rows would drown the few words that tell code pages apart, and escapes would suggest binary.
-        header, *lines = telling.splitlines()
-        telling = b" ".join([header, *(line for line in lines if not line.isascii())])
-        telling = re.sub(rb"[\x01-\x1f0-9,;]+", b" ", telling) + b" "
-    # A lone £ or € is a letter in other code pages, and says nothing about language.
-    words_only = _LONE_SYMBOL.sub(b" ", telling)
-    evidence = b"" if b"\0" not in telling and words_only.isascii() and not telling.isascii() else telling
-    found = chardet.detect(evidence, prefer_superset=True, encoding_era=_ERA, empty_input_encoding="cp1252")
-    encoding = found["encoding"]
+    # Digits and repeats would drown the few words that tell code pages apart.
+    header, *lines = telling.splitlines() or [b""]
+    wording = b" ".join([header, *(line for line in lines if not line.isascii())])
+    distinct = b" ".join([*dict.fromkeys(re.split(rb"[\d\s,;.\x1b]+", wording)), b""])
+    encoding = chardet.detect(distinct, prefer_superset=True, encoding_era=_ERA)["encoding"]
     if encoding is None:
         raise InputError("this is not text, a workbook or Parquet. If it is text, pass --encoding.")
     if encoding.lower().startswith("utf-8") or (telling.isascii() and b"\0" not in telling):
