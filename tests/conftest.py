@@ -21,3 +21,12 @@ def shared():
 def own_response_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ABS_CACHE_DIR", str(tmp_path_factory.mktemp("responses")))
     monkeypatch.delenv("ABS_MODEL", raising=False)
+
+
+@pytest.fixture
+def old_python():
+    """Python 3.10 with ipykernel and pandas 1.5, and without pyarrow or this package."""
+    path = os.environ.get("ABS_TEST_OLD_PYTHON")
+    if not path:
+        pytest.skip("set ABS_TEST_OLD_PYTHON to a Python 3.10 that has ipykernel and pandas 1.5")
+    return path

@@ -34,6 +34,7 @@ class NodeRecord(_Record):
     observation: str
     is_proposal: bool
     answer: Any
+    """None too for one of over 1,000 items. `Trace.result` holds each distinct answer whole."""
     refusal: str | None
     error: str | None
     objections: list[Objection]

@@ -1,6 +1,7 @@
 """Builds a trace from a search's events."""
 
 import statistics
+from collections.abc import Sized
 from typing import Any
 
 from abs_agent.events import Event, RoundEnded, RoundStarted, StepTaken
@@ -56,8 +57,9 @@ class Recorder:
             step=node.step.text,
             observation=seen.text,
             is_proposal=node.is_proposal,
-            # A twin's answer stands at the node that it merged into, and may be a large table.
-            answer=self._task.answer_json(seen.answer.value) if seen.answer and not merged_into else None,
+            answer=self._task.answer_json(seen.answer.value)
+            if seen.answer and _is_small(seen.answer.value)
+            else None,
             refusal=seen.refusal,
             error=seen.error,
             objections=list(seen.objections),
@@ -71,3 +73,8 @@ class Recorder:
 
     def _position(self, prompt: tuple[Message, ...]) -> int:
         return self._prompts.setdefault(prompt, len(self._prompts))
+
+
+def _is_small(value: object) -> bool:
+    # An array of no dimensions claims a length and has none.
+    return not isinstance(value, Sized) or getattr(value, "ndim", 1) == 0 or len(value) <= 1000

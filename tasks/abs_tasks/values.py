@@ -52,11 +52,7 @@ def same_value(first: object, second: object, digits: int | None = None) -> bool
         return one is other and _same_scalar(first, second, digits)
     if [len(column) for column in one] != [len(column) for column in other]:
         return False
-    return all(
-        same_value(cell, twin, digits)
-        for column, twins in zip(one, other, strict=True)
-        for cell, twin in zip(column, twins, strict=True)
-    )
+    return all(_same_cells(column, twins, digits) for column, twins in zip(one, other, strict=True))
 
 
 def to_json(value: Any) -> object:
@@ -117,6 +113,17 @@ def _columns(value: Any) -> list[Any] | None:
     return [value] if isinstance(value, _SEQUENCES) else None
 
 
+def _same_cells(first: Any, second: Any, digits: int | None) -> bool:
+    # Long columns are settled at once where they can be; only the doubtful cells are compared one by one.
+    if isinstance(first, pd.Series) and isinstance(second, pd.Series):
+        if first.array.equals(second.array):
+            return True
+        if first.dtype == second.dtype == float:
+            doubtful = ~np.isclose(first.to_numpy(), second.to_numpy(), rtol=5e-10, atol=0, equal_nan=True)
+            first, second = first[doubtful], second[doubtful]
+    return all(same_value(cell, twin, digits) for cell, twin in zip(first, second, strict=True))
+
+
 def _scalar(value: Any) -> Any:
     if isinstance(value, np.datetime64):
         return pd.Timestamp(value)
@@ -157,7 +164,14 @@ def _column_json(cells: Any) -> list[object]:
         # One form for the whole column: midnight keeps its time when other cells have one.
         if not moments.dropna().is_normalized:
             return [None if is_missing(moment) else moment.isoformat() for moment in moments]
-    return [to_json(cell) for cell in cells]
+    if isinstance(cells, pd.Series):
+        cells = cells.tolist()
+    return [cell if _is_json(cell) else to_json(cell) for cell in cells]
+
+
+def _is_json(cell: Any) -> bool:
+    kind = type(cell)
+    return kind is str or kind is int or (kind is float and math.isfinite(cell))
 
 
 def _scalar_json(value: Any) -> object:

@@ -18,14 +18,18 @@ def table(rows, copies):
         "city": cities.take(random.integers(0, 300, rows)),
         "customer": "C" + pd.Series(np.arange(rows)).astype("str"),
     }
-    return pd.DataFrame({f"{name} {copy}": values for copy in range(copies) for name, values in kinds.items()})
+    return pd.DataFrame(
+        {f"{name} {copy}": values for copy in range(copies) for name, values in kinds.items()}
+    )
 
 
 def main():
     for rows, copies in [(1_000_000, 1), (10_000_000, 1), (10_000, 250)]:
         frame = table(rows, copies)
         began = time.perf_counter()
-        text = describe(Tables({"df": frame}, []), "What did C9876 buy in City 77?", budget=2000, private=False)
+        text = describe(
+            Tables({"df": frame}, []), "What did C9876 buy in City 77?", budget=2000, private=False
+        )
         ours = time.perf_counter() - began
         frame.describe(include="all")
         theirs = time.perf_counter() - began - ours

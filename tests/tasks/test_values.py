@@ -33,6 +33,7 @@ values = st.recursive(
         (BY_SHOP, {"b": 2, "a": 1}),
         (dt.date(2024, 3, 1), pd.Timestamp("2024-03-01")),
         ({1, 2}, {2, 1}),
+        (pd.Series([0.1 + 0.2, np.nan], index=[5, 7]), pd.Series([0.3, np.nan])),
     ],
 )
 def test_equal_answers(first, second):
@@ -53,6 +54,7 @@ def test_equal_answers(first, second):
         (BY_SHOP, BY_SHOP.set_axis(["b", "a"])),
         (float("nan"), 0),
         (pd.NA, "x"),
+        (pd.Series([1.0, 2.0]), pd.Series([1.0, 2.001])),
     ],
 )
 def test_different_answers(first, second):

@@ -39,7 +39,7 @@ class Execution:
             if not 1 <= getattr(self, name) <= most:
                 raise InputError(f"--{name} must be from 1 to {most}, not {getattr(self, name)}.")
         if self.cluster and not find_spec("distributed"):
-            raise InputError("--cluster needs Dask. Install it with: pip install 'abs-agent[cluster]'")
+            raise InputError("--cluster needs Dask. From the project's folder, run: pip install '.[cluster]'")
 
 
 class Watcher:

@@ -21,7 +21,12 @@ from abs_tasks.tables.reading import Tables
 from abs_tasks.tables.reports import FullReport, PrivateReport, Report
 from abs_tasks.values import unwrap
 
-CAPTURE = {"answer": "answer", "facts": "_abs_probe.report()", "chart": "_abs_chart_values()"}
+CAPTURE = {
+    "answer": "answer",
+    "facts": "_abs_probe.report()",
+    "chart": "_abs['chart_values']()",
+    "state": "None if 'answer' in globals() else _abs['state_digest'](globals(), _abs_given)",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +59,9 @@ class Observer:
                 seen, text=_lines(output, "A chart was drawn.", seen.text), figures=outcome.figures
             )
         elif "answer" not in outcome.captured:
-            return Observation(output or "(no output)")
+            state = outcome.captured.get("state")
+            key = (state, outcome.stdout, outcome.value_text) if isinstance(state, str) else None
+            return Observation(output or "(no output)", key=key)
         elif isinstance(unwrap(value), Opaque):
             error = "`answer` is not data. Set it to a number, text, date, list, Series or DataFrame."
         else:

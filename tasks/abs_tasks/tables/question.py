@@ -16,7 +16,7 @@ from abs_sandbox import Branch
 from abs_tasks.code_blocks import parse
 from abs_tasks.kernel_task import KernelTask
 from abs_tasks.sandbox_options import SandboxOptions
-from abs_tasks.tables import chart_probe, probe
+from abs_tasks.tables import chart_probe, probe, state_probe
 from abs_tasks.tables.description import describe, tokens
 from abs_tasks.tables.observer import CAPTURE, Observer
 from abs_tasks.tables.prompting import Prompts
@@ -32,9 +32,10 @@ import pandas as pd
 df = next(iter(tables.values()))
 _abs = {{"__name__": "abs_probe"}}
 exec(compile({source!r}, "<probe>", "exec"), _abs)
-_abs_probe, _abs_chart_values = _abs["Probe"](), _abs["chart_values"]
+_abs_probe = _abs["Probe"]()
 _abs_probe.install()
 cannot_answer = _abs_probe.cannot_answer
+_abs_given = set(globals()) - {{"df", "tables"}}
 """
 
 
@@ -81,7 +82,7 @@ class TableQuestion(KernelTask):
     def sandbox_contents(self) -> Mapping[str, Any]:
         return {
             "variables": {"tables": dict(self.tables)},
-            "setup": _SETUP.format(source=inspect.getsource(probe) + inspect.getsource(chart_probe)),
+            "setup": _SETUP.format(source="".join(map(inspect.getsource, (probe, chart_probe, state_probe)))),
         }
 
     async def __aenter__(self) -> Self:

@@ -132,7 +132,7 @@ def test_without_dask_the_cluster_flag_says_what_to_install(sums, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with Provider(doubling) as provider:
         code, _, error = sums(provider, "--cluster", "local")
-    assert code == 2 and "abs-agent[cluster]" in error
+    assert code == 2 and "[cluster]" in error
 
 
 def test_own_questions_resume_after_a_kill_and_store_no_key_or_question(tmp_path, capsys, monkeypatch):

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from abs_tasks import TableQuestion
+from abs_tasks import SandboxOptions, TableQuestion
 
 TABLES = {
     "orders": pd.DataFrame(
@@ -104,9 +104,9 @@ SOUND = [
 ]
 
 
-async def objections(codes):
+async def objections(codes, python=None):
     found = {}
-    async with TableQuestion(TABLES, "What is it?") as task:
+    async with TableQuestion(TABLES, "What is it?", sandbox=SandboxOptions(python=python)) as task:
         root = await task.first_state()
         for code in codes:
             branch, seen = await task.apply(root, code)
@@ -162,3 +162,13 @@ async def test_an_error_that_an_empty_filter_caused_names_the_filter():
         _, absent = await task.apply(root, "answer = df[df['city'] == 'Rome']['fee'].iloc[0]")
     assert 'The column has "Lyon".' in slip.error
     assert absent.refusal.startswith('No row has "Rome"')
+
+
+async def test_the_checks_work_under_the_oldest_pandas(old_python):
+    codes = [
+        code
+        for code in [*SOUND, *(code for codes in FIRES.values() for code in codes)]
+        if "plt." not in code and ".plot" not in code
+    ]
+    found = await objections(codes, old_python)
+    assert [code for code, said in found.items() if bool(said) == (code in SOUND)] == []

@@ -227,3 +227,17 @@ async def test_ask_works_inside_a_running_event_loop():
 def test_an_empty_question_is_refused():
     with pytest.raises(InputError, match="question is empty"):
         TableQuestion(SALES, " ")
+
+
+async def test_steps_that_leave_the_same_state_and_output_merge():
+    def steps(last):
+        first = [
+            "york = df[df.shop == 'York']",
+            "york = df.query('units < 99')",
+            "york = df",
+            "df.drop(0, inplace=True)",
+        ]
+        return [TOTAL] if "Continue" in last else [py(code) for code in first]
+
+    result, _ = await solve(steps)
+    assert [node.merged_into for node in result.trace.nodes[:4]] == [None, 1, None, None]
