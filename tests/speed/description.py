@@ -35,7 +35,7 @@ def main():
         theirs = time.perf_counter() - began - ours
         found = '"C9876"' in text and '"City 77"' in text
         print(
-            f"{rows:,} rows, {frame.shape[1]:,} columns: {tokens(text)} tokens, mentioned values shown: {found}, "
+            f"{rows:,} rows, {frame.shape[1]:,} columns: {tokens(text)} tokens, values found: {found}, "
             f"{ours:.1f} s, {ours / theirs:.2f} of DataFrame.describe's time"
         )
 
