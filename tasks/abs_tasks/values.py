@@ -116,7 +116,7 @@ def _columns(value: Any) -> list[Any] | None:
 def _same_cells(first: Any, second: Any, digits: int | None) -> bool:
     # Long columns are settled at once where they can be; only the doubtful cells are compared one by one.
     if isinstance(first, pd.Series) and isinstance(second, pd.Series):
-        if first.array.equals(second.array):
+        if first.reset_index(drop=True).equals(second.reset_index(drop=True)):
             return True
         if first.dtype == second.dtype == float:
             doubtful = ~np.isclose(first.to_numpy(), second.to_numpy(), rtol=5e-10, atol=0, equal_nan=True)
