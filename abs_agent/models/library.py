@@ -7,7 +7,8 @@ import os
 import threading
 from collections.abc import AsyncGenerator
 from concurrent.futures import Future
-from functools import cached_property
+from contextvars import ContextVar
+from functools import cache, cached_property
 from typing import Any
 
 from abs_agent.errors import ProviderError
@@ -62,13 +63,23 @@ def _import() -> None:
         _imported.set_result(litellm)
 
 
+@cache
+def _internal_flag() -> ContextVar[bool]:
+    try:
+        from litellm._internal_context import is_internal_call
+    except ImportError:
+        # The name is private. If a release drops it, calls still work, with LiteLLM's logging task.
+        return ContextVar("is_internal_call")
+    flag: ContextVar[bool] = is_internal_call
+    return flag
+
+
 async def send(litellm: Any, provider: str, arguments: dict[str, Any]) -> tuple[Any, Any]:
     """One attempt, with LiteLLM's own retries, cache and silent dropping of parameters all off.
 
     Returns LiteLLM's response, and the provider's body as JSON text or data.
     """
-    from litellm._internal_context import is_internal_call
-
+    is_internal_call = _internal_flag()
     bodies = [None]
     connections = await _connections()
     if provider in _WITHOUT_SHARED_SESSION:

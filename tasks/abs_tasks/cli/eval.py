@@ -89,6 +89,7 @@ def eval(
     """
     from abs_tasks.benchmarks import find_benchmark
     from abs_tasks.blocking import run_blocking
+    from abs_tasks.cli.confinement import warn_if_unconfined
     from abs_tasks.evaluation.display import summary_text
     from abs_tasks.evaluation.examiner import Exam
     from abs_tasks.evaluation.progress import ProgressLines
@@ -99,6 +100,7 @@ def eval(
     agent, sandbox = search.agent(), search.sandbox()
     execution = (run or RunFlags()).execution(search, embedded=agent.model.name.startswith("local/"))
     found, path = find_benchmark(benchmark, data)
+    warn_if_unconfined(sandbox)
     sample = Sample(
         split=split or found.default_split,
         only=tuple(sorted(set(only))),

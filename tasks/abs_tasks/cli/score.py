@@ -47,6 +47,7 @@ def score(
     """
     from abs_tasks.benchmarks import find_benchmark
     from abs_tasks.blocking import run_blocking
+    from abs_tasks.cli.confinement import warn_if_unconfined
     from abs_tasks.evaluation.display import summary_text
     from abs_tasks.evaluation.predictions import read_predictions, score_outputs
     from abs_tasks.evaluation.progress import progress_bar
@@ -60,6 +61,7 @@ def score(
         raise InputError(f"--rows would overwrite {rows}, which is an input. Name another file.")
     sandbox = SearchFlags(python=python, confinement=confinement).sandbox()
     found, path = find_benchmark(benchmark, data)
+    warn_if_unconfined(sandbox)
     loaded = found.load(path)
     outputs = read_predictions(predictions, len(loaded))
     with progress_bar() as bar:

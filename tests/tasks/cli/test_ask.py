@@ -166,3 +166,18 @@ def test_ctrl_c_leaves_no_process_behind_and_keeps_the_trace(tmp_path):
     left = psutil.wait_procs(children, timeout=10)[1]
     assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
     assert Trace.load(tmp_path / "t.json").failure == "interrupted"
+
+
+def test_every_command_that_runs_code_says_when_it_is_unconfined(capsys, tmp_path):
+    questions, predictions = tmp_path / "questions.jsonl", tmp_path / "run" / "results.jsonl"
+    questions.write_text(json.dumps({"files": [SALES], "question": "How many?", "expected": 60}))
+    with Provider(script([py("answer = len(df)")])) as provider:
+        model = ["--model", provider.model, "--api-base", provider.api_base]
+        for command in (
+            ["ask", SALES, "How many?", *model],
+            ["code", SALES, "Count the rows.", *model],
+            ["eval", str(questions), "--out", str(predictions.parent), *model],
+            ["score", str(questions), "--predictions", str(predictions)],
+        ):
+            assert run([*command, "--confinement", "none"]) == 0
+            assert "Steps run unconfined" in capsys.readouterr().err, command[0]
