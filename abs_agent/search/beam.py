@@ -141,7 +141,11 @@ class _Beam:
     def is_unanimous(self) -> bool:
         """Whether the proposals not yet rejected give one settled answer, which needs no verdict."""
         tallies = vote(self.search.proposals, self.search.task.same_answer)
-        return bool(tallies) and tallies[0].is_settled and not any(rival.share for rival in tallies[1:])
+        if not tallies or not tallies[0].is_settled or any(rival.share for rival in tallies[1:]):
+            return False
+        # Among many failed attempts, two that merely run can meet by chance, as on a count of zero.
+        attempts = sum(node.is_proposal or node.fault is not None for node in self.search.nodes)
+        return 2 * len(tallies[0].paths) >= attempts
 
     def plan(self, beam: Sequence[Node], width: int) -> list[Draw]:
         repair_samples = self.settings.repair_samples or self.settings.samples

@@ -62,7 +62,15 @@ async def test_a_repair_starts_from_the_failed_steps_parent_and_never_outranks_i
     assert task.applied == [((), "think"), (("think",), "fail now"), (("think",), "answer 7")]
     assert (result.answer, result.code) == ("7", "think\nanswer 7")
     assert result.trace.nodes[-1].log_p == pytest.approx(-0.3)
-    assert [judged(shown) for shown in sent(provider, verdicts=True)] == ["think"]
+    assert [judged(shown) for shown in sent(provider, verdicts=True)] == ["think", "answer 7"]
+
+
+async def test_two_survivors_among_many_failures_are_not_agreed_unjudged():
+    def steps(last):
+        return ["answer 0"] if "It broke." in last else ["fail"]
+
+    result, _ = await solve(steps, lambda shown: 0.2)
+    assert (result.status, result.answer) == ("contested", "0")
 
 
 async def test_repairs_of_one_root_sample_do_not_confirm_each_other():
