@@ -96,7 +96,7 @@ async def alarms(row, folder, programs):
 
 
 async def test_no_alarm_on_right_programs_over_public_tables(shared):
-    questions = rows(shared / "cases" / "analyst.jsonl")
+    questions = rows(Path(__file__).with_name("analyst.jsonl"))
     raised = [
         await alarms(row, shared / "data" / "tables", routes)
         for row, routes in zip(questions, ROUTES, strict=True)
