@@ -49,7 +49,7 @@ class _Beam:
             candidates = self.merge(sampled)
             await self.judge(candidates)
             kept = self.keep(candidates)
-            self.finished += [twin for node in kept if node.is_finished for twin in (node, *node.twins)]
+            self.finished += [twin for node in kept if node.is_finished for twin in node.members]
             if self.is_done():
                 break
             draws = self.plan([node for node in kept if not node.is_finished], width=len(kept))
@@ -85,7 +85,7 @@ class _Beam:
         for node in candidates:
             for twin in node.twins:
                 twin.verdict = node.verdict
-        self.score([twin for node in candidates for twin in (node, *node.twins)])
+        self.score([twin for node in candidates for twin in node.members])
 
     async def judge_one(self, node: Node) -> None:
         if verdict := self.free_verdict(node):
@@ -108,7 +108,7 @@ class _Beam:
         known = {(node.parent, node.step.text): node.verdict for node in self.search.nodes if node.verdict}
         for node in candidates:
             verdict = known.get((node.parent, node.step.text))
-            for twin in (node, *node.twins):
+            for twin in node.members:
                 twin.verdict = verdict
 
     def score(self, nodes: Sequence[Node]) -> None:
@@ -174,6 +174,6 @@ class _Beam:
 
 
 def _trust_of_samples(node: Node) -> list[float]:
-    members = [node, *node.twins]
+    members = node.members
     # Without log-probabilities P already is the share of the samples, and must not be counted again.
     return [twin.trust - (math.log(len(members)) if twin.log_p is None else 0) for twin in members]

@@ -53,6 +53,11 @@ class Node:
     """The nodes of the same meaning that merged into this one."""
 
     @property
+    def members(self) -> list[Node]:
+        """This node and its twins."""
+        return [self, *self.twins]
+
+    @property
     def lineage(self) -> list[Node]:
         """The nodes from the root's child down to this one."""
         return [*self.parent.lineage, self] if self.parent else [self]

@@ -192,7 +192,7 @@ def _origin(source: Node | None, node_id: int) -> int:
     if source is None:
         return node_id
     # A merged node stands for all its twins, so its children are dealt out among them.
-    members = [source, *source.twins]
+    members = source.members
     return members[node_id % len(members)].origin
 
 

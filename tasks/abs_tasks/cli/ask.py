@@ -1,5 +1,6 @@
 """`abs-agent ask`: a question about tables."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -36,22 +37,16 @@ def ask(
             'Give one or more files, then a question: abs-agent ask sales.csv "How many orders?"'
         )
     *files, question = arguments
-    if _is_file(question):
+    # Unlike Path's, this test does not raise on a question that is too long to be a file's name.
+    if os.path.isfile(question):  # noqa: PTH113
         raise InputError(f"The question is missing: {question} is a file. Put the question last, in quotes.")
     search = search or SearchFlags()
     agent, sandbox = search.agent(), search.sandbox()
 
     # These import pandas, which --help should not wait for.
     from abs_tasks import TableQuestion, read_tables
-    from abs_tasks.cli.search import solve_and_print
+    from abs_tasks.cli.search import report, solve
 
     tables = read_tables(*files, **(reading or ReadingFlags()).options())
     task = TableQuestion(tables, question, private=private, sandbox=sandbox)
-    return solve_and_print(agent, task, as_json=json, trace=trace)
-
-
-def _is_file(text: str) -> bool:
-    try:
-        return Path(text).is_file()
-    except OSError:
-        return False
+    return report(solve(agent, task, trace), as_json=json)

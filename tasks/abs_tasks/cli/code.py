@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import tokenize
 from dataclasses import replace
-from functools import partial
-from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -61,10 +59,7 @@ def code(
     agent, sandbox = search.agent(), search.sandbox()
 
     # These import pandas, which --help should not wait for.
-    from abs_tasks.blocking import run_blocking
-    from abs_tasks.cli.answer import print_result
-    from abs_tasks.cli.progress import showing_progress
-    from abs_tasks.cli.search import NO_ANSWER
+    from abs_tasks.cli.search import report, solve
     from abs_tasks.coding.given import read_data
     from abs_tasks.coding.request import CodeRequest
 
@@ -74,14 +69,9 @@ def code(
     )
     if figures:
         _make_folder(figures)
-    with showing_progress() as listener:
-        result = run_blocking(partial(agent.solve, task, on_event=listener, trace=trace))
+    result = solve(agent, task, trace)
     result = replace(result, notes=(*result.notes, *_save_figures(result, figures)))
-    if json:
-        print(dumps(result.to_json()))
-    else:
-        print_result(replace(result, answer=_listing(result), code=""))
-    return NO_ANSWER if result.status == "unanswered" else 0
+    return report(result if json else replace(result, answer=_listing(result), code=""), as_json=json)
 
 
 def _files_and_request(arguments: tuple[str, ...]) -> tuple[list[str], str]:

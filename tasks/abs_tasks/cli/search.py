@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from abs_agent.agent import Agent
+from abs_agent.result import Result
 from abs_agent.task import Task
 from abs_tasks.blocking import run_blocking
 from abs_tasks.cli.answer import print_result
@@ -14,10 +15,13 @@ from abs_tasks.cli.progress import showing_progress
 NO_ANSWER = 3
 
 
-def solve_and_print(agent: Agent, task: Task[Any], *, as_json: bool, trace: Path | None) -> int:
-    """Gives the exit code."""
+def solve(agent: Agent, task: Task[Any], trace: Path | None) -> Result:
     with showing_progress() as listener:
-        result = run_blocking(partial(agent.solve, task, on_event=listener, trace=trace))
+        return run_blocking(partial(agent.solve, task, on_event=listener, trace=trace))
+
+
+def report(result: Result, *, as_json: bool) -> int:
+    """Print the result, and give the exit code."""
     if as_json:
         print(json.dumps(result.to_json()))
     else:
