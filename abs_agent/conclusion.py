@@ -15,6 +15,7 @@ def conclude(search: Search, tallies: Sequence[Tally], usage: SearchUsage, expla
     ranked = [_alternative(task, tally) for tally in tallies]
     leader = ranked[0] if ranked else Alternative(None, 0.0, "", 0)
     answered = status != "unanswered"
+    seen = [step.observation for step in tallies[0].paths[0].path] if answered else []
     objections = tallies[0].objections if tallies else []
     notes = [*task.notes(), *(objection.warning for objection in objections), *sorted(search.notes)]
     if search.calls.stopped:
@@ -38,7 +39,9 @@ def conclude(search: Search, tallies: Sequence[Tally], usage: SearchUsage, expla
         scoring=_scoring(search),
         lost_calls=len(search.calls.lost),
         details=dict(task.details(leader.answer)),
-        figures=tallies[0].paths[0].step.observation.figures if answered else (),
+        figures=seen[-1].figures if seen else (),
+        svg_figures=seen[-1].svg_figures if seen else (),
+        workings=tuple(line for observation in seen for line in observation.workings),
     )
 
 

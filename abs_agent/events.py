@@ -26,7 +26,8 @@ class StepJudged:
 @dataclass(frozen=True, slots=True)
 class RoundEnded:
     round: int
-    uncertainty: float
+    uncertainty: float | None
+    """None for a method that does not measure it."""
     width: int
 
 

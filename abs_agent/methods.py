@@ -1,9 +1,18 @@
 """The ways to search, by name."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Protocol
 
+from abs_agent.baselines.adaption_of_thought import AdaptionOfThought
+from abs_agent.baselines.adaptive_consistency import AdaptiveConsistency
+from abs_agent.baselines.deductive_beam import DeductiveBeam
+from abs_agent.baselines.diverse_chains import DiverseChains
+from abs_agent.baselines.fixed_beam import FixedBeam
 from abs_agent.baselines.greedy import Greedy
+from abs_agent.baselines.self_consistency import SelfConsistency
+from abs_agent.baselines.self_eval_beam import SelfEvalBeam
+from abs_agent.baselines.tree_of_thoughts import TreeOfThoughts
 from abs_agent.errors import InputError
 from abs_agent.search.beam import BeamSearch
 from abs_agent.search.beam_settings import PAPER, BeamSettings
@@ -23,19 +32,34 @@ class Method(Protocol):
         """Search, and return the proposals that take part in the vote."""
 
 
-def _beam(name: str, settings: Mapping[str, Any]) -> BeamSearch:
-    return BeamSearch(BeamSettings(**settings), name=name)
+class NamedMethod(Method, Protocol):
+    """One of ours, which an experiment can name and cost beforehand."""
+
+    def expected_calls(self, steps: int) -> tuple[int, int]:
+        """The calls for an easy and for a hard problem of this many steps, if one call gives n samples."""
 
 
-_METHODS: dict[str, Callable[[Mapping[str, Any]], Method]] = {
-    "adaptive": lambda settings: _beam("adaptive", settings),
-    "paper": lambda settings: _beam("paper", {**PAPER, **settings}),
-    "greedy": lambda settings: Greedy(**settings),
+def _beam(name: str, preset: Mapping[str, object], /, **settings: Any) -> BeamSearch:
+    return BeamSearch(BeamSettings(**{**preset, **settings}), name=name)
+
+
+METHODS: dict[str, Callable[..., NamedMethod]] = {
+    "adaptive": partial(_beam, "adaptive", {}),
+    "paper": partial(_beam, "paper", PAPER),
+    "greedy": Greedy,
+    "self-consistency": SelfConsistency,
+    "adaptive-consistency": AdaptiveConsistency,
+    "beam": FixedBeam,
+    "self-eval-beam": SelfEvalBeam,
+    "tot": TreeOfThoughts,
+    "dbs": DeductiveBeam,
+    "dcot": DiverseChains,
+    "adot": AdaptionOfThought,
 }
 
 
-def make_method(name: str, settings: Mapping[str, Any] | None = None) -> Method:
+def make_method(name: str, settings: Mapping[str, Any] | None = None) -> NamedMethod:
     """The method of `--method`, with the settings of `--set`."""
-    if name not in _METHODS:
-        raise InputError(f"There is no method {name!r}. The methods are {', '.join(_METHODS)}.")
-    return _METHODS[name](settings or {})
+    if name not in METHODS:
+        raise InputError(f"There is no method {name!r}. The methods are {', '.join(METHODS)}.")
+    return METHODS[name](**settings or {})

@@ -67,8 +67,17 @@ class Result:
     """What the task reports of its own, such as the sandbox's confinement."""
     figures: tuple[bytes, ...] = field(default=(), repr=False)
     """PNG images that the answer's last step drew."""
+    svg_figures: tuple[str, ...] = field(default=(), repr=False)
+    """The same as SVG, for a question about tables."""
+    workings: tuple[str, ...] = ()
+    """What the answer's steps did on their way, such as the rows before and after each filter and join."""
     answer_json: object = field(default=None, repr=False)
     trace: Trace = field(default_factory=Trace, repr=False)
+
+    def _repr_html_(self) -> str:
+        from abs_agent.trace.page import result_html
+
+        return result_html(self.to_json(), self.figures)
 
     def to_json(self) -> dict[str, object]:
         """The object that `--json` prints."""
@@ -91,6 +100,7 @@ class Result:
             "reason": self.reason,
             "objections": list(self.objections),
             "explanation": self.explanation,
+            "workings": list(self.workings),
             "scoring": asdict(self.scoring),
             "lost_calls": self.lost_calls,
             "details": self.details,

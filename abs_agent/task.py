@@ -45,6 +45,10 @@ class Observation:
     """Sibling steps with equal keys mean the same and merge. None merges only steps of equal text."""
     figures: tuple[bytes, ...] = ()
     """PNG images that the step drew."""
+    svg_figures: tuple[str, ...] = ()
+    """The same as SVG, if the task can give that."""
+    workings: tuple[str, ...] = ()
+    """What the step did on its way, such as the rows that a filter kept. Only the user is shown these."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,23 @@ def script(steps, judge=lambda shown: 0.9):
     return reply
 
 
+def reasoner(answer):
+    """Solves any problem in prose in two steps, for any method. `answer` may be a function like a script."""
+
+    def reply(messages, sample):
+        last = messages[-1]["content"]
+        if is_verdict(messages):
+            return Say("yes", p_yes=0.9 - 0.01 * (len(last) % 30))
+        if "Rate this" in last:
+            return "It is sound: sure"
+        ending = f"So it is.\nAnswer: {answer(messages, sample) if callable(answer) else answer}"
+        if "different options" in last:
+            return "Option 1: Think." if "step 1" in last else f"Option 1: {ending.replace(chr(10), ' ')}"
+        return f"Step 2: {ending}" if "Continue" in last else f"Step 1: Think {sample % 2}.\nStep 2: {ending}"
+
+    return reply
+
+
 def sent(provider, *, verdicts):
     """The last message of each request for verdicts, or for steps."""
     bodies = [body["messages"] for body in provider.requests]

@@ -1,1 +1,1 @@
-"""Rival methods, one to a file."""
+"""Rival methods, one to a file. `chains` and `breadth` are the loops that they share."""

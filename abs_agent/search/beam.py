@@ -30,11 +30,25 @@ class BeamSearch:
     async def run(self, search: Search) -> Sequence[Node]:
         return await _Beam(self.settings, search).run()
 
+    def expected_calls(self, steps: int) -> tuple[int, int]:
+        settings = self.settings
+        per_node = 1 + (settings.samples if settings.trust_lambda != 1 else 0)
+        retries = 2 * (settings.retry_samples or 0)
+        if settings.whole_chains:
+            return (1 if settings.early_agreement else per_node), per_node + (
+                retries or per_node * settings.b_max
+            )
+        # The dearest case also takes one more round, of repairs.
+        widths = [min(settings.b_max, settings.samples**depth) for depth in range(steps + 1)]
+        least = steps if settings.merge else per_node * sum(min(w, settings.b_min) for w in widths[:-1])
+        return least, per_node * sum(widths) + retries
+
 
 class _Beam:
     def __init__(self, settings: BeamSettings, search: Search) -> None:
         self.settings = settings
         self.search = search
+        self.weight = search.task.trust_lambda if settings.trust_lambda is None else settings.trust_lambda
         self.finished: list[Node] = []
         self.retries_left = math.inf if settings.retry_samples is None else settings.retry_samples
         # Merging needs the whole round, and so does spending a budget in node order.
@@ -56,7 +70,8 @@ class _Beam:
         return self.ballots()
 
     async def expand(self, draws: Sequence[Draw]) -> list[Node]:
-        sampling = Sampling(self.settings.temperature, self.settings.log_p, run_once=self.settings.merge)
+        settings = self.settings
+        sampling = Sampling(settings.temperature, settings.log_p, settings.merge, int(settings.whole_chains))
         nodes = await self.search.expand(draws, sampling, self.judge_one if self.judges_at_once else None)
         for node in nodes:
             if self.settings.merge and node.repairs and node.step.text == node.repairs.step.text:
@@ -91,7 +106,8 @@ class _Beam:
         if verdict := self.free_verdict(node):
             node.verdict = verdict
             self.search.emit(StepJudged(node))
-        else:
+        # With λ = 1 the model's verdict has no weight: this is decoding by P alone.
+        elif self.weight < 1 or not self.search.self_judged:
             await self.search.judge(node, relative=self.settings.relative_verdicts)
 
     def free_verdict(self, node: Node) -> Verdict | None:
@@ -112,16 +128,14 @@ class _Beam:
                 twin.verdict = verdict
 
     def score(self, nodes: Sequence[Node]) -> None:
-        weight = self.settings.trust_lambda
-        weight = self.search.task.trust_lambda if weight is None else weight
         for members in self.by_meaning(nodes):
             for node in members:
                 p_correct = node.verdict.p_correct if node.verdict else 1.0
                 if node.fault:
                     p_correct = min(p_correct, _OBJECTED_TO.p_correct)
                 share = math.log(len(members) / len(nodes))
-                node.trust = trust(share if node.log_p is None else node.log_p, p_correct, weight)
-                node.vote_trust = trust(node.log_p or 0.0, p_correct, weight)
+                node.trust = trust(share if node.log_p is None else node.log_p, p_correct, self.weight)
+                node.vote_trust = trust(node.log_p or 0.0, p_correct, self.weight)
 
     def keep(self, candidates: Sequence[Node]) -> list[Node]:
         if not candidates:

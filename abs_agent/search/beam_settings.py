@@ -26,6 +26,8 @@ class BeamSettings(EntropyBeam):
     """Whether the root is sampled again while the proposals leave the vote unsettled."""
     relative_verdicts: bool = True
     """Whether E is P(yes) / (P(yes) + P(no)), in place of P(yes)."""
+    whole_chains: bool = True
+    """Whether a sample of a problem in prose runs on to its answer, in place of ending after one step."""
     repair_samples: int | None = Field(default=2, ge=1, le=128)
     """How many repairs are drawn for a rejected node; None takes `samples`."""
     retry_samples: int | None = Field(default=12, ge=0)
@@ -39,6 +41,7 @@ PAPER: dict[str, object] = {
     "early_agreement": False,
     "fresh_samples": False,
     "relative_verdicts": False,
+    "whole_chains": False,
     "repair_samples": None,
     "retry_samples": None,
 }

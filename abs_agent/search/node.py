@@ -45,6 +45,7 @@ class Node:
     verdict: Verdict | None = None
     """None while the step has not been judged."""
     verifier_prompt: tuple[Message, ...] = field(default=(), repr=False)
+    verifier_replies: list[str] = field(default_factory=list, repr=False)
     trust: float = 0.0
     vote_trust: float = 0.0
     """Trust without a P that stands for the share of samples, which a vote counts by itself."""

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import anyio
@@ -11,9 +12,10 @@ import anyio
 from abs_agent import verifier as verifiers
 from abs_agent.events import Event, Listener, Noted, RoundStarted, StepJudged, StepTaken
 from abs_agent.models.protocol import Completion, Message, Model, Request
-from abs_agent.search.calls import Calls
+from abs_agent.search.calls import Calls, Prompt
 from abs_agent.search.node import Node, Verdict
 from abs_agent.search.states import States
+from abs_agent.stepwise import StepwiseTask
 from abs_agent.task import Observation, Step, Task
 
 _NO_VERDICT = Verdict(0.5)
@@ -26,10 +28,16 @@ class Draw:
     node: Node | None
     """None for the root."""
     samples: int
+    may_repair: bool = True
+    """False continues the node whatever its verdict."""
+    prompt: tuple[Message, ...] | None = None
+    """A method's own prompt, in place of the task's."""
+    split: Callable[[str], Sequence[str]] | None = None
+    """Takes the samples from one reply that lists them, in place of a reply for each."""
 
     @property
     def repairs(self) -> Node | None:
-        return self.node if self.node and not self.node.is_accepted else None
+        return self.node if self.may_repair and self.node and not self.node.is_accepted else None
 
     @property
     def parent(self) -> Node | None:
@@ -43,6 +51,8 @@ class Sampling:
     log_p: Literal["mean", "sum"] = "mean"
     run_once: bool = False
     """Whether identical steps from one state share a single run."""
+    chains: int = 0
+    """How many whole solutions a reply may hold, for a task in prose. With 0 it is cut after one step."""
 
 
 class Search:
@@ -59,6 +69,7 @@ class Search:
     ) -> None:
         self.task = task
         self.model = model
+        self.verifier = verifier
         self.seed = seed
         self.ordered = ordered
         """Whether a budget is at stake, so that calls must be made in node order."""
@@ -70,7 +81,6 @@ class Search:
         self.nodes: list[Node] = []
         self.notes: list[str] = []
         self.verdict_source: Literal["logprobs", "written", "function"] | None = None
-        self._verifier = verifier
         self._listeners = listeners
         self._next_id = 1
         self._drawn: Counter[tuple[Message, ...]] = Counter()
@@ -104,16 +114,10 @@ class Search:
         await self.states.keep_only(draw.parent for draw in draws)
 
         async def take(draw: Draw, first_id: int, first_sample: int) -> None:
-            request = Request(
-                messages=(),
-                n=draw.samples,
-                first_sample=first_sample,
-                temperature=sampling.temperature,
-                max_tokens=self.task.max_step_tokens,
-                stop=self.task.stop,
-                seed=self.seed,
-            )
+            request = replace(self._request(draw, sampling), first_sample=first_sample)
             prompt, completions = await self.calls.complete(self.model, lambda: self._prompt(draw), request)
+            if draw.split and completions:
+                completions = _listed(completions[0], draw.split)
             for place, completion in enumerate(completions[: draw.samples]):
                 group.start_soon(grow, draw, first_id + place, prompt, completion)
 
@@ -144,26 +148,35 @@ class Search:
         self.nodes.sort(key=lambda node: node.id)
         return [node for node in self.nodes if node.round == self.round]
 
-    async def judge(self, node: Node, *, relative: bool) -> None:
-        """Have the verifier give `node` its verdict."""
-        if callable(self._verifier):
-            node.verdict = await verifiers.ask_function(self._verifier, node)
+    async def judge(self, node: Node, *, relative: bool, shown: Sequence[Message] | None = None) -> None:
+        """Have the verifier give `node` its verdict. `shown` replaces the task's prompt for that."""
+        if callable(self.verifier):
+            node.verdict = await verifiers.ask_function(self.verifier, node)
             self.verdict_source = "function"
         else:
-            node.verdict = await self._ask(self._verifier, node, relative)
+            node.verdict = await self._ask(self.verifier, node, relative, shown)
         self.emit(StepJudged(node))
 
-    async def _ask(self, model: Model, node: Node, relative: bool) -> Verdict:
+    async def review(
+        self, model: Model, node: Node, prompt: Prompt, request: Request
+    ) -> Sequence[Completion]:
+        """Ask `model` about a node, and keep the exchange for the trace."""
+        request = replace(request, seed=self.seed, purpose="verification")
+        node.verifier_prompt, completions = await self.calls.complete(model, prompt, request)
+        node.verifier_replies += [completion.text for completion in completions]
+        return completions
+
+    async def _ask(
+        self, model: Model, node: Node, relative: bool, shown: Sequence[Message] | None
+    ) -> Verdict:
         def prompt() -> tuple[Message, ...]:
-            return verifiers.with_question(self.task.verifier_prompt(node.path[:-1], node.step))
+            return verifiers.with_question(shown or self.task.verifier_prompt(node.path[:-1], node.step))
 
-        async def complete(request: Request) -> Sequence[Completion]:
-            node.verifier_prompt, completions = await self.calls.complete(model, prompt, request)
-            return completions
-
-        request = Request((), temperature=0, max_tokens=4, top_logprobs=10, purpose="verification")
         reading = await verifiers.ask_model(
-            complete, replace(request, seed=self.seed), relative=relative, matters=node.is_proposal
+            partial(self.review, model, node, prompt),
+            Request((), temperature=0, max_tokens=4, top_logprobs=10),
+            relative=relative,
+            matters=node.is_proposal,
         )
         if reading.p_correct is None:
             self.note("The verifier gave no verdict on some steps; they count as even odds.")
@@ -174,18 +187,34 @@ class Search:
 
     def _prompt(self, draw: Draw) -> tuple[Message, ...]:
         path = draw.parent.path if draw.parent else []
-        return tuple(self.task.prompt(path, draw.repairs.feedback if draw.repairs else None))
+        return draw.prompt or tuple(self.task.prompt(path, draw.repairs.feedback if draw.repairs else None))
+
+    def _request(self, draw: Draw, sampling: Sampling) -> Request:
+        task = self.task
+        request = Request((), n=draw.samples, temperature=sampling.temperature, seed=self.seed)
+        if draw.split:
+            return replace(request, n=1, max_tokens=task.max_step_tokens * draw.samples)
+        if sampling.chains and isinstance(task, StepwiseTask):
+            return replace(request, max_tokens=task.max_chain_tokens * sampling.chains)
+        return replace(request, max_tokens=task.max_step_tokens, stop=task.stop)
 
     async def _step(self, parent: Node | None, node_id: int, reply: Completion, sampling: Sampling) -> Step:
-        text = self.task.find_step(reply.text)
+        task = self.task
+        find = task.find_chain if sampling.chains and isinstance(task, StepwiseTask) else task.find_step
+        text = find(reply.text)
         # Half a step may run and give a wrong value. A step is whole if more text would not change it.
-        if reply.cut_off and (text is None or text != self.task.find_step(f"{reply.text} …")):
+        if reply.cut_off and (text is None or text != find(f"{reply.text} …")):
             problem = "The reply was cut off before the step ended. Write a shorter step."
         elif text is None:
-            problem = self.task.no_step_feedback
+            problem = task.no_step_feedback
         else:
             return Step(text, await self.states.apply(node_id, parent, text, once=sampling.run_once))
         return Step(reply.text, Observation(text=problem, error=problem))
+
+
+def _listed(reply: Completion, split: Callable[[str], Sequence[str]]) -> list[Completion]:
+    texts = split(reply.text)
+    return [Completion(text, reused=reply.reused) for text in (texts[:-1] if reply.cut_off else texts)]
 
 
 def _origin(source: Node | None, node_id: int) -> int:

@@ -44,14 +44,17 @@ class NodeRecord(_Record):
     p_correct: float | None
     trust: float
     feedback: str | None
+    verifier_replies: list[str] = []
+    workings: list[str] = []
 
 
 class RoundRecord(_Record):
     round: int
     samples: int
     uncertainty: float | None = None
-    """None, like `width`, for a round that was interrupted or had no candidates."""
+    """None for a method that does not measure it, or a round that has no width."""
     width: int | None = None
+    """None for a round that was interrupted or had no candidates."""
 
 
 class Trace(_Record):

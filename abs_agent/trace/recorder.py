@@ -69,6 +69,8 @@ class Recorder:
             p_correct=node.verdict.p_correct if node.verdict else None,
             trust=node.trust,
             feedback=node.feedback.message if node.feedback else None,
+            verifier_replies=node.verifier_replies,
+            workings=list(seen.workings),
         )
 
     def _position(self, prompt: tuple[Message, ...]) -> int:

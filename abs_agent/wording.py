@@ -1,0 +1,71 @@
+"""A result's parts in words, the same in the terminal, the viewer and a notebook. They take its JSON form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """An answer of several values, perhaps shortened."""
+
+    header: list[str]
+    """Empty for a bare list."""
+    rows: list[list[str]]
+    numeric: list[bool]
+    total: int
+    """The rows of the whole answer."""
+
+
+def answer_grid(result: Mapping[str, Any], most: int | None) -> Grid | None:
+    """None for a single value."""
+    answer, labels = result["answer"], result.get("details", {}).get("labels")
+    if isinstance(answer, dict):
+        answer, labels = list(answer.values()), list(answer)
+    if not isinstance(answer, list) or not answer:
+        return None
+    shown, header = answer[:most], []
+    if labels:
+        rows = [[label, value] for label, value in zip(labels, shown, strict=False)]
+    elif all(isinstance(row, dict) and row.keys() == shown[0].keys() for row in shown):
+        header, rows = list(shown[0]), [list(row.values()) for row in shown]
+    else:
+        rows = [[value] for value in shown]
+    numeric = [
+        all(cell is None or type(cell) in (int, float) for cell in cells) for cells in zip(*rows, strict=True)
+    ]
+    return Grid(header, [list(map(cell_text, row)) for row in rows], numeric, len(answer))
+
+
+def cell_text(data: object) -> str:
+    if isinstance(data, float):
+        # Fifteen digits are all that a float holds; the rest is the noise of its arithmetic.
+        return repr(float(f"{data:.15g}"))
+    if isinstance(data, dict):
+        return ", ".join(f"{key}: {cell_text(item)}" for key, item in data.items())
+    if isinstance(data, list):
+        nested = any(isinstance(item, list | dict) for item in data)
+        return ("; " if nested else ", ").join(map(cell_text, data))
+    return "" if data is None else str(data)
+
+
+def status_text(result: Mapping[str, Any]) -> str:
+    """What follows the status's name."""
+    share = f"{result['confidence']:.0%} of the vote"
+    return {
+        "agreed": f"Independent paths reached this answer ({share}).",
+        "contested": f"{result['reason']} It has {share}. Check it before you rely on it.",
+        "unanswered": str(result["reason"]),
+    }[result["status"]]
+
+
+def standing(confidence: float) -> str:
+    return f"{confidence:.0%} of the vote" if confidence else "rejected"
+
+
+def usage_text(usage: Mapping[str, Any]) -> str:
+    calls = f"{usage['calls']} call{'s' * (usage['calls'] != 1)}"
+    reused = f" ({usage['reused_calls']} from the cache)" if usage["reused_calls"] else ""
+    tokens = "{input_tokens:,} tokens in ({cached_tokens:,} cached), {output_tokens:,} out".format_map(usage)
+    cost = "cost unknown" if usage["cost"] is None else f"${usage['cost']:.4f}" if usage["cost"] else "free"
+    return f"{calls}{reused}, {tokens}, {cost}, {usage['seconds']:.1f} s"
