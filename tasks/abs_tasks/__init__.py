@@ -1,4 +1,4 @@
-"""What users run: questions about tables, code generation and evaluation."""
+"""What users run: questions about tables, code generation, reasoning problems and evaluation."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -6,30 +6,53 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from abs_tasks.coding.request import CodeRequest
     from abs_tasks.coding.write import write_code, write_code_async
+    from abs_tasks.export.answers import save_answer
+    from abs_tasks.export.rerun import Rerun
+    from abs_tasks.reasoning.calculation import Calculation
+    from abs_tasks.reasoning.game24 import Game24
+    from abs_tasks.reasoning.problem import Problem
+    from abs_tasks.reasoning.solve import solve, solve_async
     from abs_tasks.sandbox_options import SandboxOptions
     from abs_tasks.tables.ask import ask, ask_async
+    from abs_tasks.tables.conversation import Conversation
     from abs_tasks.tables.question import TableQuestion
     from abs_tasks.tables.reading import read_tables
 
 __all__ = [
+    "Calculation",
     "CodeRequest",
+    "Conversation",
+    "Game24",
+    "Problem",
+    "Rerun",
     "SandboxOptions",
     "TableQuestion",
     "ask",
     "ask_async",
     "read_tables",
+    "save_answer",
+    "solve",
+    "solve_async",
     "write_code",
     "write_code_async",
 ]
 
 # Imported on first use, so that the command line starts without pandas.
 _HOMES = {
+    "Calculation": "reasoning.calculation",
     "CodeRequest": "coding.request",
+    "Conversation": "tables.conversation",
+    "Game24": "reasoning.game24",
+    "Problem": "reasoning.problem",
+    "Rerun": "export.rerun",
     "SandboxOptions": "sandbox_options",
     "TableQuestion": "tables.question",
     "ask": "tables.ask",
     "ask_async": "tables.ask",
     "read_tables": "tables.reading",
+    "save_answer": "export.answers",
+    "solve": "reasoning.solve",
+    "solve_async": "reasoning.solve",
     "write_code": "coding.write",
     "write_code_async": "coding.write",
 }

@@ -92,6 +92,12 @@ class Benchmark(ABC, Generic[Question, Reference]):
     default_split: Split = "test"
     notes: tuple[str, ...] = ()
     """Printed under every score: where our scoring departs from the authors'."""
+    typical_steps: int = 1
+    """How many steps a solution tends to take, for estimating an experiment's calls."""
+    switches: tuple[str, ...] = ()
+    """Which of the two below it has. Each changes the task that a row becomes."""
+    code_steps: bool = False
+    no_move_checks: bool = False
 
     @abstractmethod
     def load(self, path: Path) -> Sequence[Row[Question, Reference]]:
@@ -108,6 +114,10 @@ class Benchmark(ABC, Generic[Question, Reference]):
     @abstractmethod
     def scorer(self, sandbox: SandboxOptions) -> Scorer[Question, Reference]:
         """`sandbox` holds the interpreter that `--python` names."""
+
+    def settings(self) -> dict[str, Any]:
+        """What was chosen for it that decides a run's results."""
+        return {switch: True for switch in self.switches if getattr(self, switch)}
 
     def files(self, question: Question) -> Sequence[Path]:
         """The files that a question's task reads. A run checks that they exist and have not changed."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 import tempfile
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field, JsonValue
 
@@ -49,6 +50,12 @@ class Questions(Benchmark[Asked, JsonValue]):
     def __init__(self, folder: Path | None = None) -> None:
         """`folder` is where the tables are, if not beside the file of questions."""
         self._folder = folder
+        self.user_notes = ""
+
+    def settings(self) -> dict[str, Any]:
+        return (
+            {"notes_sha256": hashlib.sha256(self.user_notes.encode()).hexdigest()} if self.user_notes else {}
+        )
 
     def load(self, path: Path) -> list[Row[Asked, JsonValue]]:
         if self._folder and not self._folder.is_dir():
@@ -82,14 +89,16 @@ class Questions(Benchmark[Asked, JsonValue]):
         from abs_tasks import TableQuestion, read_tables
 
         if question.contents is None:
-            return TableQuestion(read_tables(*question.files), question.text, sandbox=sandbox)
+            return TableQuestion(
+                read_tables(*question.files), question.text, notes=self.user_notes, sandbox=sandbox
+            )
         with tempfile.TemporaryDirectory() as folder:
             # One folder each, because the names become table names and two files may share one.
             copies = [Path(folder, str(number), path.name) for number, path in enumerate(question.files)]
             for copy, content in zip(copies, question.contents, strict=True):
                 copy.parent.mkdir()
                 copy.write_bytes(content)
-            return TableQuestion(read_tables(*copies), question.text, sandbox=sandbox)
+            return TableQuestion(read_tables(*copies), question.text, notes=self.user_notes, sandbox=sandbox)
 
     def output(self, question: Asked, result: Result) -> str:
         answer = json.dumps(result.answer_json, ensure_ascii=False)

@@ -11,17 +11,22 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from abs_agent.errors import InputError, ProviderError
-from abs_tasks.cli.terminal import inert
+from abs_tasks.escaping import inert
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 # A command's module is imported only when it is run.
 _COMMANDS = {
     "ask": "Answer a question about tables.",
+    "chat": "Ask one question after another about tables.",
     "code": "Write data-analysis code, run it, and show what it produced.",
+    "solve": "Solve a problem in words, step by step.",
+    "view": "Turn a search's trace into a page.",
     "inspect": "Show how files are read. Calls no model.",
     "eval": "Run a benchmark or your own questions, and score the answers.",
     "score": "Score predictions that were made elsewhere.",
+    "experiment": "Run every setting of an experiment file, and report on them.",
+    "report": "Compare runs.",
     "prepare": "Build the pinned environment that a benchmark runs in.",
     "doctor": "Check the model, the provider's abilities and the sandbox.",
 }

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -22,7 +23,7 @@ _SANDBOX = Parameter(group=Group.create_ordered("Sandbox"))
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class SearchFlags:
+class CommonFlags:
     model: Annotated[str | None, _MODEL] = None
     """A LiteLLM name such as openai/gpt-4o-mini, or local/REPO. Default: ABS_MODEL, or the embedded model."""
     api_base: Annotated[str | None, _MODEL] = None
@@ -33,10 +34,6 @@ class SearchFlags:
     """The most calls to the model that may be under way at once."""
     no_cache: Annotated[bool, _MODEL] = False
     """Neither read nor write the response cache."""
-    method: Annotated[str, _SEARCH] = "adaptive"
-    """adaptive (the default), paper or greedy."""
-    set: Annotated[tuple[str, ...], _SEARCH] = ()
-    """NAME=VALUE for one of the method's settings. May be repeated."""
     seed: Annotated[int, _SEARCH] = 0
     """Another seed draws other samples."""
     max_tokens: Annotated[int | None, _BUDGET] = None
@@ -58,12 +55,12 @@ class SearchFlags:
     confinement: Annotated[Literal["auto", "required", "bubblewrap", "landlock", "none"], _SANDBOX] = "auto"
     """What contains the steps. "required" refuses to run them unconfined."""
 
-    def agent(self) -> Agent:
+    def agent_with(self, method: str, settings: Mapping[str, Any]) -> Agent:
         from abs_agent import Agent, Budget, make_method
 
         return Agent(
             self.model,
-            method=make_method(self.method, dict(map(_setting, self.set))),
+            method=make_method(method, settings),
             verifier=self.verifier,
             budget=Budget(self.max_tokens, self.max_cost, self.max_calls, self.timeout),
             seed=self.seed,
@@ -87,6 +84,23 @@ class SearchFlags:
         return SandboxOptions(
             python=self.python, limits=limits, backend=self.backend, confinement=self.confinement
         )
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class SearchFlags(CommonFlags):
+    method: Annotated[str, _SEARCH] = "adaptive"
+    """adaptive (the default), paper, greedy, self-consistency, adaptive-consistency, beam, self-eval-beam,
+    tot, dbs, dcot or adot."""
+    set: Annotated[tuple[str, ...], _SEARCH] = ()
+    """NAME=VALUE for one of the method's settings. May be repeated."""
+
+    def agent(self) -> Agent:
+        return self.agent_with(self.method, parse_settings(self.set))
+
+
+def parse_settings(given: Sequence[str]) -> dict[str, str | None]:
+    return dict(map(_setting, given))
 
 
 def _setting(text: str) -> tuple[str, str | None]:

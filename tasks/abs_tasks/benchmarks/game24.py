@@ -1,0 +1,69 @@
+"""The Game of 24 as Tree of Thoughts poses it (Yao et al. 2023): 1,362 puzzles, ranked by difficulty."""
+
+from __future__ import annotations
+
+import csv
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from abs_agent.errors import InputError
+from abs_tasks.benchmarks.protocol import Benchmark, Download, Row, Score, Scorer
+from abs_tasks.benchmarks.reasoning import NO_ANSWER, ByRule
+
+if TYPE_CHECKING:
+    from abs_agent import Result, Task
+    from abs_tasks import SandboxOptions
+
+Numbers = tuple[int, ...]
+
+
+class Game24Puzzles(Benchmark[Numbers, None]):
+    name = "game24"
+    switches = ("no_move_checks",)
+    typical_steps = 3
+    download = Download(
+        "https://raw.githubusercontent.com/princeton-nlp/tree-of-thought-llm/"
+        "ab400345c5ea39d28ea6d7d3be0e417b11113c87/src/tot/data/24/24.csv",
+        "24.csv",
+        "b9f12b3e36d987a3c714c4cef17d89a137d7c59da26532fcfb93b4821d8111b5",
+    )
+
+    def load(self, path: Path) -> list[Row[Numbers, None]]:
+        try:
+            with path.open(encoding="utf-8-sig", newline="") as file:
+                lines = [
+                    (int(line["Rank"]), tuple(map(int, line["Puzzles"].split())))
+                    for line in csv.DictReader(file)
+                ]
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        except (KeyError, ValueError, TypeError, AttributeError, csv.Error):
+            lines = []
+        if not lines:
+            raise InputError(f"{path} is not the Game of 24's CSV file, with the columns Rank and Puzzles.")
+        return [
+            Row(index, str(rank), _split(rank), {}, numbers, None)
+            for index, (rank, numbers) in enumerate(lines)
+        ]
+
+    def task(self, question: Numbers, sandbox: SandboxOptions) -> Task[Any]:
+        from abs_tasks import Game24
+
+        return Game24(question, move_checks=not self.no_move_checks)
+
+    def output(self, question: Numbers, result: Result) -> str:
+        return "" if result.answer is None else f"Answer: {result.answer} = 24"
+
+    def scorer(self, sandbox: SandboxOptions) -> Scorer[Numbers, None]:
+        return ByRule(mark)
+
+
+def mark(row: Row[Numbers, None], output: str) -> Score:
+    from abs_tasks.reasoning.game24 import fault_in
+
+    expression = output.strip().rpartition("\n")[2].lower().replace("answer: ", "").partition("=")[0]
+    return Score(float(fault_in(expression, row.question) is None)) if expression else NO_ANSWER
+
+
+def _split(rank: int) -> Literal["dev", "test"] | None:
+    return "dev" if 801 <= rank <= 900 else "test" if 901 <= rank <= 1000 else None

@@ -1,0 +1,86 @@
+"""An arithmetic problem solved in steps of code."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from abs_agent.models.protocol import Message
+from abs_agent.task import Answer, Feedback, Observation, Step
+from abs_sandbox import Branch
+from abs_tasks.code_blocks import fenced
+from abs_tasks.kernel_task import KernelTask
+from abs_tasks.reasoning.examples import examples_of
+from abs_tasks.reasoning.forms import Choice, Kind, chosen, same_answer
+from abs_tasks.reasoning.posing import pose
+from abs_tasks.sandbox_options import SandboxOptions
+from abs_tasks.templates import render
+from abs_tasks.user_notes import Notes
+from abs_tasks.values import shorten
+
+# Fifteen digits drop the noise of binary arithmetic, as in 0.1 + 0.2.
+_AS_TEXT = "format(answer, '.15g') if isinstance(answer, float) else str(answer)[:2000]"
+
+
+class Calculation(KernelTask):
+    """Takes what `Problem` takes. A number that the code gives picks the choice that holds it."""
+
+    max_steps = 4
+    max_step_tokens = 400
+
+    def __init__(
+        self,
+        problem: str,
+        *,
+        kind: Kind | None = None,
+        choices: Sequence[str] = (),
+        notes: Notes = None,
+        sandbox: SandboxOptions | None = None,
+    ) -> None:
+        super().__init__(sandbox)
+        posed = pose(problem, kind, choices, notes)
+        self.statement, self._form = posed.text, posed.form
+        examples = examples_of("code")
+        self._beginning = [Message("system", render(__package__, "code.jinja", judged=examples.judged))]
+        for shown in examples.solved:
+            self._beginning += [Message("user", shown.problem), Message("assistant", shown.solution)]
+
+    def sandbox_contents(self) -> Mapping[str, Any]:
+        return {"setup": "import math\nfrom fractions import Fraction"}
+
+    async def apply(self, state: Branch, step: str) -> tuple[Branch, Observation]:
+        branch = await state.run(step, before="globals().pop('answer', None)", capture={"answer": _AS_TEXT})
+        outcome = branch.outcome
+        text = outcome.captured.get("answer")
+        if not outcome.ok:
+            error = shorten(str(outcome.error), 600)
+        elif text is None:
+            shown = shorten(f"{outcome.stdout}{outcome.value_text}".strip(), 1000)
+            return branch, Observation(shown or "(no output)")
+        elif text == "None" or (value := self._form.read(str(text))) is None:
+            wanted = (
+                "the value or letter of one option" if isinstance(self._form, Choice) else self._form.wanted
+            )
+            error = f"`answer` came out as {shorten(str(text), 100)}, and must be {wanted}."
+        else:
+            return branch, Observation(f"answer = {text}", answer=Answer(value))
+        return branch, Observation(error, error=error)
+
+    def prompt(self, path: Sequence[Step], feedback: Feedback | None) -> Sequence[Message]:
+        if feedback is None:
+            return self._conversation(path, "Continue, and set `answer`." if path else "")
+        gave = "" if feedback.step.observation.error else f" It gave {feedback.step.observation.text}."
+        return self._conversation(path, f"An earlier attempt was wrong.{gave}\n{feedback.message}")
+
+    def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
+        return self._conversation(path, f"Review this step:\n{fenced(step.text)}\n{step.observation.text}")
+
+    def same_answer(self, first: object, second: object) -> bool:
+        return same_answer(first, second)
+
+    def details(self, answer: object) -> Mapping[str, object]:
+        return {**super().details(answer), **chosen(self._form, answer)}
+
+    def _conversation(self, path: Sequence[Step], request: str) -> list[Message]:
+        messages = [*self._beginning, Message("user", self.statement)]
+        for step in path:
+            messages += [Message("assistant", fenced(step.text)), Message("user", step.observation.text)]
+        return [*messages[:-1], Message("user", f"{messages[-1].content}\n\n{request}".rstrip())]

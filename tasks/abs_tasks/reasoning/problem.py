@@ -1,0 +1,62 @@
+"""A problem solved in steps of prose."""
+
+from collections.abc import Mapping, Sequence
+
+from abs_agent.task import Answer, Observation
+from abs_tasks.reasoning.examples import Subject
+from abs_tasks.reasoning.forms import Kind, chosen, same_answer
+from abs_tasks.reasoning.posing import pose
+from abs_tasks.reasoning.prose import ProseTask
+from abs_tasks.reasoning.steps import meaning, stated_answer
+from abs_tasks.user_notes import Notes
+
+_SUBJECTS: dict[Kind, Subject] = {
+    "free": "general",
+    "number": "arithmetic",
+    "choice": "commonsense",
+    "yes-no": "facts",
+}
+
+Said = tuple[str, ...]
+"""The meanings of a path's steps."""
+
+
+class Problem(ProseTask[Said]):
+    """The answer is text, a number, a choice's letter, or True or False, as `kind` says.
+
+    `subject` picks other examples for the prompt than the kind's own.
+    """
+
+    def __init__(
+        self,
+        problem: str,
+        *,
+        kind: Kind | None = None,
+        choices: Sequence[str] = (),
+        notes: Notes = None,
+        subject: Subject | None = None,
+    ) -> None:
+        posed = pose(problem, kind, choices, notes)
+        super().__init__(posed.text, subject or _SUBJECTS[posed.kind], posed.form.wanted)
+        self._form = posed.form
+
+    async def first_state(self) -> Said:
+        return ()
+
+    async def apply(self, state: Said, step: str) -> tuple[Said, Observation]:
+        stated, said = stated_answer(step), meaning(step)
+        if stated and (value := self._form.read(stated.text)) is not None:
+            return state, Observation(answer=Answer(value))
+        if stated and stated.labelled:
+            error = f'"Answer:" must be followed by {self._form.wanted}.'
+        elif said in state:
+            error = "That repeats an earlier step. Take the next one, or give the answer."
+        else:
+            return (*state, said), Observation(key=said)
+        return state, Observation(text=error, error=error)
+
+    def same_answer(self, first: object, second: object) -> bool:
+        return same_answer(first, second)
+
+    def details(self, answer: object) -> Mapping[str, object]:
+        return chosen(self._form, answer)

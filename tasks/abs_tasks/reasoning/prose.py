@@ -1,0 +1,60 @@
+"""The prompts and steps that every problem solved in prose shares."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from abs_agent.models.protocol import Message
+from abs_agent.stepwise import Demonstration, StepwiseTask
+from abs_agent.task import Feedback, State, Step
+from abs_tasks.reasoning.examples import Subject, examples_of
+from abs_tasks.reasoning.steps import STOP, first_step
+from abs_tasks.templates import render
+from abs_tasks.values import shorten
+
+
+class ProseTask(StepwiseTask[State]):
+    """Step and verdict prompts begin alike, so that a provider reads their beginning only once."""
+
+    max_steps = 12
+    max_step_tokens = 200
+    stop = STOP
+    no_step_feedback = "The reply held no step."
+    rules: ClassVar[str] = ""
+
+    def __init__(self, statement: str, subject: Subject, wanted: str) -> None:
+        examples = examples_of(subject)
+        self.statement = statement
+        self.demonstrations = examples.solved
+        self._shown = examples.solved[:2]
+        self._system = render(
+            __package__, "prose.jinja", rules=self.rules, wanted=wanted, judged=examples.judged
+        )
+
+    def conversation(
+        self, path: Sequence[Step], request: str, demonstrations: Sequence[Demonstration] | None = None
+    ) -> Sequence[Message]:
+        messages = [Message("system", self._system)]
+        for shown in self._shown if demonstrations is None else demonstrations:
+            messages += [Message("user", shown.problem), Message("assistant", shown.solution)]
+        if not path:
+            return [*messages, Message("user", f"{self.statement}\n\n{request}".rstrip())]
+        so_far = Message("assistant", self.code(path))
+        return [*messages, Message("user", self.statement), so_far, Message("user", request)]
+
+    def prompt(self, path: Sequence[Step], feedback: Feedback | None) -> Sequence[Message]:
+        request = f"{path[-1].observation.text} Continue with the next step.".strip() if path else ""
+        if feedback:
+            # Shown whole, a rejected step is copied.
+            said = shorten(feedback.step.text.splitlines()[-1], 200) if feedback.step.text else ""
+            request = f'An earlier attempt ended in "{said}". {feedback.message} Take care.\n{request}'
+        return self.conversation(path, request.strip())
+
+    def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
+        return self.conversation(path, f"Review this step:\n{step.text}\n{step.observation.text}".strip())
+
+    def find_step(self, reply: str) -> str | None:
+        return first_step(reply)
+
+    def shorten(self) -> bool:
+        had_examples, self._shown = bool(self._shown), self._shown[:-1]
+        return had_examples
