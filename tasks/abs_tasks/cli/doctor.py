@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from abs_agent.errors import ProviderError
 from abs_tasks.cli.flags import SearchFlags
-from abs_tasks.cli.terminal import inert
+from abs_tasks.escaping import inert
 
 if TYPE_CHECKING:
     from abs_agent.models import Model

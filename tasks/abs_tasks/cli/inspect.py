@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from abs_tasks.cli.reading_flags import ReadingFlags
-from abs_tasks.cli.terminal import inert
+from abs_tasks.escaping import inert
 
 if TYPE_CHECKING:
     import pandas as pd

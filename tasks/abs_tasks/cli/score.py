@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from abs_agent.errors import InputError
 from abs_tasks.cli.flags import SearchFlags
-from abs_tasks.cli.terminal import inert
+from abs_tasks.escaping import inert
 
 
 def score(

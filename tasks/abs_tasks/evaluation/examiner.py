@@ -1,21 +1,25 @@
 """Putting one question to the agent, and scoring what comes back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import anyio
 
-from abs_agent import Agent, Result
+from abs_agent import Agent, Node, Result, Task
 from abs_agent.errors import CallFailed, ContextOverflow, InputError, ProviderError
+from abs_agent.events import Event, StepTaken
 from abs_agent.models.usage import Usage
 from abs_tasks import SandboxOptions
-from abs_tasks.benchmarks.protocol import Benchmark, NotRun
+from abs_tasks.benchmarks.protocol import Benchmark, NotRun, Score
 from abs_tasks.evaluation.accounted import Tab
 from abs_tasks.evaluation.agenda import Attempt, Finished, Pending
 from abs_tasks.evaluation.ledger import Accounts
+from abs_tasks.evaluation.paths import score_paths
 from abs_tasks.evaluation.predictions import record_of
+from abs_tasks.evaluation.records import Record
 from abs_tasks.evaluation.sampling import AnyRow
+from abs_tasks.evaluation.summary import is_right
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +62,9 @@ class Examiner:
             task = await anyio.to_thread.run_sync(benchmark.task, row.question, self._exam.sandbox)
         except InputError as error:
             return Finished(record_of(row, None, NotRun(str(error))))
+        events: list[Event] = []
         try:
-            result = await tab.attach(self._agent).solve(task)
+            result = await tab.attach(self._agent).solve(task, on_event=events.append)
         except ContextOverflow:
             record = record_of(row, "", await self._scorer.score(row, ""))
             return Finished(record.model_copy(update={"status": "unanswered", "usage": tab.used}))
@@ -67,9 +72,26 @@ class Examiner:
             return tab.cut_short
         if tab.called and not result.usage.calls:
             return Pending("failure", "The model gave no reply within --timeout.")
-        output = benchmark.output(row.question, result).encode(errors="replace").decode()
-        record = record_of(row, output, await self._scorer.score(row, output))
-        return Finished(record.model_copy(update=_search_fields(result)), result.trace.model_dump_json())
+        nodes = [event.node for event in events if isinstance(event, StepTaken)]
+        return Finished(await self._scored(row, task, result, nodes), result.trace.model_dump_json())
+
+    async def _scored(self, row: AnyRow, task: Task[Any], result: Result, nodes: Sequence[Node]) -> Record:
+        verdicts: dict[str, Score | NotRun] = {}
+
+        async def scored(result: Result) -> Record:
+            output = self._exam.benchmark.output(row.question, result).encode(errors="replace").decode()
+            if output not in verdicts:
+                verdicts[output] = await self._scorer.score(row, output)
+            return record_of(row, output, verdicts[output])
+
+        async def would_be_right(result: Result) -> bool:
+            score = (await scored(result)).score
+            return score is not None and is_right(score)
+
+        record = await scored(result)
+        has_verdict = record.score and not record.score.similarity
+        paths = await score_paths(nodes, task, result, would_be_right) if has_verdict else ()
+        return record.model_copy(update={**_search_fields(result), "paths": paths})
 
 
 def pending_after(error: BaseException) -> Pending:

@@ -27,6 +27,20 @@ class Plan(BaseModel, frozen=True):
     """The benchmark's notes on its scoring."""
 
 
+class PathRecord(BaseModel, frozen=True):
+    """A sampled path that reached an end, whether or not it won."""
+
+    right: bool
+    failed: bool = False
+    """Whether it ended in an error, with no answer."""
+    p: float | None = None
+    """The generation probability; None without log-probabilities."""
+    e: float | None = None
+    """The verifier's probability; None for a path that was not judged."""
+    trust: float | None = None
+    """exp of the mean C; None for a path that was not judged."""
+
+
 class Record(BaseModel, frozen=True):
     """A line of results.jsonl. It holds no question and no reference, and is also a line of predictions."""
 
@@ -45,3 +59,5 @@ class Record(BaseModel, frozen=True):
     seconds: float | None = None
     """The search's time, without scoring."""
     mean_width: float | None = None
+    paths: tuple[PathRecord, ...] = ()
+    """Empty for a row that is scored by similarity."""

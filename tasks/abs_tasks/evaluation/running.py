@@ -33,6 +33,8 @@ class Execution:
     """A Dask scheduler's address, or "local"."""
     workers: int = 2
     """How many workers a local cluster has."""
+    spent_elsewhere: Usage = field(default_factory=Usage)
+    """What other runs have used of the same totals."""
 
     def __post_init__(self) -> None:
         for name, most in (("concurrency", 1024), ("workers", 256)):
@@ -75,7 +77,7 @@ async def evaluate(
     )
     with open_run(folder, plan) as writer:
         run = writer.run
-        ledger = Ledger(execution.limits, total_usage(run.records.values()))
+        ledger = Ledger(execution.limits, total_usage(run.records.values()) + execution.spent_elsewhere)
         agenda = Agenda(_left(drawn, run), writer, watcher.attempted)
         watcher.began(run, lambda: ledger.spent)
         if not agenda.done and (refusal := ledger.refusal()):

@@ -39,6 +39,19 @@ def read_run(folder: Path) -> Run:
         raise InputError(f"{folder} holds no readable run ({error.strerror}: {error.filename}).") from None
 
 
+def finished_in(folder: Path) -> dict[int, Record]:
+    """The scored records of a run that may not have begun."""
+    records = read_run(folder).records if (folder / _PLAN).exists() else {}
+    return {index: record for index, record in records.items() if record.score}
+
+
+def runs_under(folder: Path) -> list[Path]:
+    """The runs one or two levels inside a folder that is not itself a run."""
+    if (folder / _PLAN).exists():
+        return []
+    return sorted(plan.parent for depth in ("*", "*/*") for plan in folder.glob(f"{depth}/{_PLAN}"))
+
+
 class RunWriter:
     def __init__(self, run: Run) -> None:
         self.run = run

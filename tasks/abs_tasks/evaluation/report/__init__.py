@@ -1,0 +1,1 @@
+"""Comparing runs: the figures, and their Markdown, CSV and HTML."""

@@ -1,0 +1,64 @@
+"""A report as one HTML page, beside a folder with the page of each question that has a trace."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from abs_agent.errors import InputError
+from abs_agent.trace import Trace
+from abs_agent.trace.page import stylesheet, trace_page
+from abs_tasks.evaluation.records import Record
+from abs_tasks.evaluation.report.comparison import Comparison, Entry, marks
+from abs_tasks.evaluation.report.plots import plots_of
+from abs_tasks.evaluation.report.tables import label, remarks, tables_of
+from abs_tasks.writing import write_file
+
+
+@dataclass(frozen=True, slots=True)
+class _Outcome:
+    verdict: str
+    status: str
+    link: str | None
+
+
+def write_page(comparisons: Sequence[Comparison], path: Path) -> None:
+    sections = []
+    for section, comparison in enumerate(comparisons, 1):
+        columns = [
+            [_outcome(entry, record, path, f"{section}-{run}") for record in entry.records]
+            for run, entry in enumerate(comparison.entries, 1)
+        ]
+        sections.append(
+            {
+                "benchmark": comparison.benchmark,
+                "remarks": list(remarks(comparison)),
+                "tables": tables_of(comparison),
+                "plots": plots_of(comparison),
+                "runs": [label(entry) for entry in comparison.entries],
+                "questions": list(
+                    zip(comparison.entries[0].records, zip(*columns, strict=True), strict=True)
+                ),
+            }
+        )
+    pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    pages.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
+    write_file(path, pages.get_template("report.html").render(sections=sections, style=stylesheet()))
+
+
+def _outcome(entry: Entry, record: Record, report: Path, folder: str) -> _Outcome:
+    mark = marks([record])
+    verdict = (
+        ("right" if mark[0] else "wrong") if mark else f"{record.score.official if record.score else 0:.2f}"
+    )
+    try:
+        trace = Trace.load(entry.run.trace_path(record.index))
+    except InputError:
+        # A run is often handed on without its traces, which quote the questions.
+        return _Outcome(verdict, record.status or "", None)
+    page = Path(f"{report.stem}-questions", folder, f"{record.index}.html")
+    write_file(report.parent / page, trace_page(trace))
+    return _Outcome(verdict, record.status or "", quote(page.as_posix()))

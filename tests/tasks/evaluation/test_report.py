@@ -1,0 +1,121 @@
+import csv
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
+
+from abs_tasks.cli.app import run
+from abs_tasks.evaluation.report.statistics import auroc, paired_difference, share
+from tests.scripts import is_verdict
+from tests.standin.provider import Provider, Say
+from tests.tasks.evaluation.shop import arguments
+
+
+def model(messages, sample):
+    """On question n of 8, the first n samples of 8 are wrong, and the verifier doubts them."""
+    text = messages[-1]["content"]
+    if is_verdict(messages):
+        return Say("yes", p_yes=0.6 if "Answer: 0" in text else 0.9)
+    return "Answer: 0" if sample % 8 < int(re.search(r"Question (\d)", text)[1]) else "Answer: 12"
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    lines = [json.dumps({"question": f"Question {n}", "answer": "#### 12"}) for n in range(8)]
+    (folder / "data.jsonl").write_text("\n".join(lines))
+    for name, method, flags in [
+        ("greedy", "greedy", []),
+        ("voting", "self-consistency", []),
+        ("paper", "paper", ["--set", "samples=8"]),
+        ("fewer", "greedy", ["--limit", 4]),
+    ]:
+        with Provider(model) as provider:
+            data = ["--data", folder / "data.jsonl", "--split", "all", *flags]
+            assert run(arguments(provider, "gsm8k", folder / name, *data, method=method)) == 0
+    return folder
+
+
+def report(*words):
+    return run(["report", *map(str, words)])
+
+
+def figures(path):
+    with path.open() as file:
+        return {
+            (r["table"], r["run"], r["group"], r["measure"]): float(r["value"]) for r in csv.DictReader(file)
+        }
+
+
+def test_the_figures_are_those_of_the_runs(runs, tmp_path, capsys):
+    assert report(runs / "greedy", runs / "voting", runs / "paper", "--csv", tmp_path / "all.csv") == 0
+    found = figures(tmp_path / "all.csv")
+    assert [found["Accuracy", name, "", "Right"] for name in ("greedy", "voting", "paper")] == [1, 4, 7]
+    assert found["Paired differences", "voting", "greedy", "Difference, points"] == 37.5
+    assert found["Paired differences", "voting", "greedy", "p"] == 0.25
+    assert found["Tokens and cost", "voting", "", "Output"] == 16
+    assert found["Tokens and cost", "voting", "", "Mean width"] == 8
+    assert found["How often agreed is right", "voting", "", "Agreed"] == 5
+    assert found["How often agreed is right", "voting", "", "Agreed and right %"] == 60
+    assert found["By measured difficulty", "voting", "hard (over 0.75)", "Questions"] == 2
+    signals = "What tells right paths from wrong"
+    assert [found[signals, "paper", name, "AUROC"] for name in ("P", "E", "Trust")] == [0.5, 1, 1]
+    assert (found[signals, "paper", "E", "Right paths"], found[signals, "paper", "E", "Wrong paths"]) == (
+        36,
+        28,
+    )
+    assert "50.0 (21.5 to 78.5)" in capsys.readouterr().out
+
+
+def test_runs_over_other_questions_are_refused(runs, tmp_path, capsys):
+    assert report(runs / "greedy", runs / "fewer", "--html", tmp_path / "report.html") == 2
+    out, err = capsys.readouterr()
+    assert "different questions: they drew other rows" in err and not out and not list(tmp_path.iterdir())
+
+
+def test_an_unfinished_run_is_compared_on_what_all_have_and_says_so(runs, tmp_path, capsys):
+    results = shutil.copytree(runs / "voting", tmp_path / "voting") / "results.jsonl"
+    results.write_text("".join(results.read_text().splitlines(keepends=True)[:3]))
+    assert report(runs / "greedy", tmp_path / "voting") == 0
+    assert "3 questions, the same in every run. Intervals are at 95%. Left out: 5" in capsys.readouterr().out
+
+
+def test_names_stay_text_in_every_format_and_a_run_needs_no_traces(runs, tmp_path, capsys):
+    name = "=1+<b>$x$|[a](b)\x1b"
+    shutil.copytree(runs / "paper", tmp_path / name, ignore=shutil.ignore_patterns("traces"))
+    assert report(tmp_path / name, "--html", tmp_path / "r.html", "--csv", tmp_path / "r.csv") == 0
+    assert r"| =1+&#60;b&#62;\$x\$\|&#91;a&#93;(b)\\x1b " in capsys.readouterr().out
+    assert {key[1] for key in figures(tmp_path / "r.csv")} == {f"'{name}"}
+    page = (tmp_path / "r.html").read_text()
+    assert "<b>" not in page and "<a " not in page
+
+
+def test_a_folder_that_is_no_run_is_named(tmp_path, capsys):
+    assert report(tmp_path) == 2
+    assert "holds no readable run" in capsys.readouterr().err
+
+
+def test_wilsons_interval_matches_a_worked_example():
+    found = share(81, 263)
+    assert (found.low, found.high) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+
+
+def test_the_paired_interval_covers_the_truth_95_times_in_100():
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(600):
+        cells = random.choice(4, 40, p=[0.45, 0.2, 0.05, 0.3])
+        found = paired_difference(list(np.isin(cells, [0, 2])), list(np.isin(cells, [0, 1]))).estimate
+        covered += found.low <= 0.15 <= found.high
+    assert 0.93 <= covered / 600 <= 0.985
+
+
+@given(*[st.lists(st.sampled_from([0.1, 0.5, 0.7, 0.9]), min_size=1, max_size=12)] * 2)
+def test_auroc_agrees_with_scikit_learn(right, wrong):
+    assert auroc(right, wrong) == pytest.approx(
+        roc_auc_score([1] * len(right) + [0] * len(wrong), right + wrong)
+    )
