@@ -1,0 +1,76 @@
+"""A trace as one HTML page that needs no network, and a result as HTML for a notebook."""
+
+import base64
+import hashlib
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from abs_agent.trace.record import Trace
+from abs_agent.wording import answer_grid, cell_text, standing, status_text, usage_text
+
+
+def trace_page(trace: Trace) -> str:
+    script = _asset("viewer.js")
+    winner = next((node for node in trace.nodes if node.id == trace.winner), None)
+    answered = winner and trace.result.get("status") != "unanswered"
+    return _render(
+        "viewer.html",
+        trace=trace,
+        result=trace.result,
+        figures=winner.figures if winner and answered else (),
+        data={
+            "nodes": [
+                {
+                    **node.model_dump(mode="json", exclude={"figures", "answer"}),
+                    "figures": list(map(_base64, node.figures)),
+                    # As text, because a browser's numbers would change a long ID.
+                    "answer": None if node.answer is None else cell_text(node.answer)[:300],
+                }
+                for node in trace.nodes
+            ],
+            **trace.model_dump(mode="json", include={"prompts", "rounds", "winner"}),
+        },
+        style=stylesheet() + _asset("viewer.css"),
+        script=script,
+        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
+    )
+
+
+def result_html(result: Mapping[str, Any], figures: Sequence[bytes]) -> str:
+    return _render("result.html", result=result, figures=figures)
+
+
+def stylesheet() -> str:
+    """What every page shares. It applies under the class `abs`."""
+    return _asset("page.css")
+
+
+def _render(template: str, **variables: object) -> str:
+    # JSON can carry half of a character, which no file can hold.
+    return _environment().get_template(template).render(variables).encode(errors="replace").decode()
+
+
+@cache
+def _environment() -> Environment:
+    pages = Environment(
+        loader=PackageLoader(__package__, "pages"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters.update(base64=_base64, cell_text=cell_text, standing=standing, usage_text=usage_text)
+    pages.globals.update(answer_grid=answer_grid, status_text=status_text)
+    return pages
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "pages" / name).read_text(encoding="utf-8")
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
