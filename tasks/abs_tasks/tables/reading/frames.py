@@ -1,5 +1,6 @@
 """Tables that arrive with their types: DataFrames and Parquet."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -40,9 +41,10 @@ def read_parquet(path: Path) -> pd.DataFrame:
             table = file.read()
         while any(pa.types.is_struct(column.type) for column in table.columns):
             table = table.flatten()
+        stored = table.schema
         for at, name in enumerate(table.column_names):
             table = table.set_column(at, name, _plain(table.column(at)))
-        frame: pd.DataFrame = table.to_pandas(date_as_object=False)
+        frame: pd.DataFrame = _without_stale_types(table, stored).to_pandas(date_as_object=False)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"the Parquet file is damaged: {quoted(str(error))}. Export it again.") from None
     is_labelled = any(frame.index.names) or not types.is_integer_dtype(frame.index)
@@ -57,6 +59,18 @@ def _plain(column: Any) -> Any:
         if largest >= 2**53:
             return pc.cast(column, pa.string())
     return pc.cast(pc.cast(column, pa.string()), pa.float64()) if is_decimal else column
+
+
+def _without_stale_types(table: Any, stored: Any) -> Any:
+    """pandas records each column's type in the file, and would force it on a column that `_plain` changed."""
+    recorded = table.schema.pandas_metadata
+    if not recorded:
+        return table
+    changed = {now.name for now, before in zip(table.schema, stored, strict=True) if now.type != before.type}
+    for column in recorded.get("columns", ()):
+        if column.get("field_name") in changed:
+            column.update(pandas_type="object", numpy_type="object", metadata=None)
+    return table.replace_schema_metadata({"pandas": json.dumps(recorded)})
 
 
 def checked_frame(given: pd.DataFrame, options: Options, notes: Notes) -> pd.DataFrame:
