@@ -10,6 +10,7 @@ import anyio
 from abs_agent.task import Task
 from abs_sandbox import Branch, Sandbox
 from abs_tasks.code_blocks import find_code
+from abs_tasks.held_sandbox import HeldSandbox
 from abs_tasks.sandbox_options import SandboxOptions
 from abs_tasks.values import same_value, to_json
 
@@ -21,42 +22,36 @@ class KernelTask(Task[Branch]):
 
     def __init__(self, sandbox: SandboxOptions | None = None) -> None:
         self._options = sandbox or SandboxOptions()
-        self._sandbox: Sandbox | None = None
-        self._root: Branch | Exception | None = None
+        self._held: HeldSandbox | None = None
 
     @abstractmethod
     def sandbox_contents(self) -> Mapping[str, Any]:
         """The `variables`, `setup` and `files` of the root."""
 
     async def __aenter__(self) -> Self:
-        self._started = anyio.Event()
         self._exit = AsyncExitStack()
-        group = await self._exit.enter_async_context(anyio.create_task_group())
-        self._exit.callback(group.cancel_scope.cancel)
-        group.start_soon(self._hold_sandbox)
+        self._held = await self._hold_sandbox()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         # The caller's exception stays out of the task group, which would wrap it in a group.
         await self._exit.aclose()
-        self._root = None
 
-    async def _hold_sandbox(self) -> None:
-        async with AsyncExitStack() as stack:
-            try:
-                sandbox = self._options.sandbox(**self.sandbox_contents())
-                self._root = await stack.enter_async_context(sandbox)
-                self._sandbox = sandbox
-            except Exception as error:
-                self._root = error
-            self._started.set()
-            await anyio.sleep_forever()
+    async def _hold_sandbox(self) -> HeldSandbox:
+        held = HeldSandbox(self._options, self.sandbox_contents)
+        group = await self._exit.enter_async_context(anyio.create_task_group())
+        self._exit.callback(group.cancel_scope.cancel)
+        group.start_soon(held.hold)
+        return held
 
     async def first_state(self) -> Branch:
-        await self._started.wait()
-        if isinstance(self._root, Branch):
-            return self._root
-        raise self._root or RuntimeError("The task has been left.")
+        if self._held is None:
+            raise RuntimeError("The task has not been entered.")
+        return await self._held.root()
+
+    @property
+    def _sandbox(self) -> Sandbox | None:
+        return self._held.sandbox if self._held else None
 
     async def release(self, state: Branch) -> None:
         await state.close()

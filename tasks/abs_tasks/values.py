@@ -60,11 +60,11 @@ def to_json(value: Any) -> object:
     value = _scalar(value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value)
     if isinstance(value, pd.DataFrame):
         table = with_labels(value)
-        names = _distinct(table.columns)
+        names = distinct_labels(table.columns)
         cells = [_column_json(table.iloc[:, place]) for place in range(len(names))]
         return [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
     if isinstance(value, Mapping):
-        return dict(zip(_distinct(value), map(to_json, value.values()), strict=True))
+        return dict(zip(distinct_labels(value), map(to_json, value.values()), strict=True))
     if isinstance(value, Set):
         value = sorted(value, key=repr)
     return _column_json(value) if isinstance(value, _SEQUENCES) else _scalar_json(value)
@@ -188,7 +188,7 @@ def _scalar_json(value: Any) -> object:
     return str(getattr(value, "text", value))
 
 
-def _distinct(names: Iterable[object]) -> list[str]:
+def distinct_labels(names: Iterable[object]) -> list[str]:
     taken: dict[str, None] = {}
     for name in map(label, names):
         key, count = name, 1

@@ -13,7 +13,11 @@ from abs_tasks.cli.reading_flags import ReadingFlags
 
 def ask(
     *arguments: Annotated[str, Parameter(name="FILE... QUESTION")],
+    notes: Path | None = None,
     private: bool = False,
+    save: tuple[Path, ...] = (),
+    script: Path | None = None,
+    notebook: Path | None = None,
     json: bool = False,
     trace: Path | None = None,
     search: SearchFlags | None = None,
@@ -25,8 +29,16 @@ def ask(
     ----------
     arguments
         One or more files, then the question in quotes.
+    notes
+        A text file of your own definitions, such as "revenue means net of refunds".
     private
         Send the model only the names and types of columns, and no cell's value.
+    save
+        Save the answer as .csv, .xlsx or .parquet, or its chart as .png or .svg. May be repeated.
+    script
+        Write a Python script that gives the answer again with no model, also from other files.
+    notebook
+        Write the same as a Jupyter notebook.
     json
         Print the result as one JSON object.
     trace
@@ -45,8 +57,11 @@ def ask(
 
     # These import pandas, which --help should not wait for.
     from abs_tasks import TableQuestion, read_tables
-    from abs_tasks.cli.search import report, solve
+    from abs_tasks.cli.search import keeping_chart, report, solve
+    from abs_tasks.export.outputs import Outputs
 
     tables = read_tables(*files, **(reading or ReadingFlags()).options())
-    task = TableQuestion(tables, question, private=private, sandbox=sandbox)
-    return report(solve(agent, task, trace), as_json=json)
+    task = TableQuestion(tables, question, notes=notes, private=private, sandbox=sandbox)
+    outputs = Outputs.checked(tables, save, script, notebook, trace)
+    result = solve(agent, task, trace)
+    return report(keeping_chart(outputs, result).write(result, tables), as_json=json)

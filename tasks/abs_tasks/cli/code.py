@@ -26,6 +26,7 @@ def code(
     check: Path | None = None,
     expected: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     output: tuple[str, ...] = (),
+    notes: Path | None = None,
     figures: Path | None = None,
     json: bool = False,
     trace: Path | None = None,
@@ -46,6 +47,8 @@ def code(
         The value or printed text that the code must give.
     output
         A variable that the code must fill. May be repeated.
+    notes
+        A text file of your own definitions.
     figures
         Save the figures that the code draws in this folder.
     json
@@ -65,7 +68,14 @@ def code(
 
     data = read_data(files, **(reading or ReadingFlags()).options())
     task = CodeRequest(
-        request, data, setup=setup_code, check=check_code, expected=expected, outputs=output, sandbox=sandbox
+        request,
+        data,
+        setup=setup_code,
+        check=check_code,
+        expected=expected,
+        outputs=output,
+        notes=notes,
+        sandbox=sandbox,
     )
     if figures:
         _make_folder(figures)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from abs_agent.errors import InputError
-from abs_tasks.cli.terminal import inert
+from abs_tasks.escaping import inert
 
 
 def prepare(

@@ -1,6 +1,7 @@
 """Running one search from the command line."""
 
 import json
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from abs_agent.task import Task
 from abs_tasks.blocking import run_blocking
 from abs_tasks.cli.answer import print_result
 from abs_tasks.cli.progress import showing_progress
+from abs_tasks.export.outputs import Outputs
+from abs_tasks.writing import unused_name
 
 NO_ANSWER = 3
 
@@ -18,6 +21,14 @@ NO_ANSWER = 3
 def solve(agent: Agent, task: Task[Any], trace: Path | None) -> Result:
     with showing_progress() as listener:
         return run_blocking(partial(agent.solve, task, on_event=listener, trace=trace))
+
+
+def keeping_chart(outputs: Outputs, result: Result) -> Outputs:
+    """A terminal cannot show a chart, so one that no file was named for goes into the working folder."""
+    is_kept = any(path.suffix.lower() in (".png", ".svg") for path in outputs.save)
+    if is_kept or not result.figures:
+        return outputs
+    return replace(outputs, save=(*outputs.save, unused_name(Path("chart.png"))))
 
 
 def report(result: Result, *, as_json: bool) -> int:

@@ -17,6 +17,7 @@ from abs_tasks.kernel_task import KernelTask
 from abs_tasks.sandbox_options import SandboxOptions
 from abs_tasks.tables.description import describe
 from abs_tasks.templates import render
+from abs_tasks.user_notes import Notes, read_notes, with_notes
 from abs_tasks.values import preview, shorten, to_json
 
 _SYSTEM = "You write and review short Python programs for data analysis."
@@ -29,7 +30,8 @@ class CodeRequest(KernelTask):
     """`data` is files, DataFrames or a list or dict of them. Tables are read into `df` and `tables`.
 
     `setup` is code that runs before each candidate, and `check` is asserts that run after it. `expected` is
-    the value or printed text that it must give, and `outputs` names the variables that it must fill.
+    the value or printed text that it must give, and `outputs` names the variables that it must fill. `notes`
+    are the user's own definitions, as text or a file.
     """
 
     max_steps = 3
@@ -44,6 +46,7 @@ class CodeRequest(KernelTask):
         check: str = "",
         expected: object = None,
         outputs: str | Sequence[str] = (),
+        notes: Notes = None,
         sandbox: SandboxOptions | None = None,
     ) -> None:
         super().__init__(sandbox)
@@ -56,6 +59,7 @@ class CodeRequest(KernelTask):
             if not name.isidentifier() or keyword.iskeyword(name):
                 raise InputError(f"{name!r} cannot be the name of a variable. Name each output by itself.")
         self.statement = request.strip()
+        self._notes = read_notes(notes)
         self._setup, self._check = _valid("setup", setup), checks.with_test_calls(_valid("check", check))
         self._expected = expected
         self._data = read_data(data)
@@ -208,7 +212,7 @@ class CodeRequest(KernelTask):
         return render(
             "abs_tasks.coding",
             "request.jinja",
-            request=self.statement,
+            request=with_notes(self.statement, self._notes),
             data=tables and describe(tables, self.statement, budget=self._room, private=False),
             files=[file.name for file in self._data.files if file not in self._data.table_files],
             setup=shorten(self._setup, characters),

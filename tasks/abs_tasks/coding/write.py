@@ -10,9 +10,10 @@ from anyio import to_thread
 from abs_agent.agent import Agent
 from abs_agent.events import Listener
 from abs_agent.result import Result
-from abs_tasks.blocking import run_blocking
 from abs_tasks.coding.request import CodeRequest
 from abs_tasks.sandbox_options import SandboxOptions
+from abs_tasks.user_notes import Notes
+from abs_tasks.watching import cell_progress, run_watched
 
 
 async def write_code_async(
@@ -23,6 +24,7 @@ async def write_code_async(
     check: str = "",
     expected: object = None,
     outputs: str | Sequence[str] = (),
+    notes: Notes = None,
     sandbox: SandboxOptions | None = None,
     on_event: Listener | None = None,
     trace: str | Path | None = None,
@@ -41,12 +43,14 @@ async def write_code_async(
         check=check,
         expected=expected,
         outputs=outputs,
+        notes=notes,
         sandbox=sandbox,
     )
     task = await to_thread.run_sync(read, abandon_on_cancel=True)
-    return await agent.solve(task, on_event=on_event, trace=trace)
+    with cell_progress(on_event) as listener:
+        return await agent.solve(task, on_event=listener, trace=trace)
 
 
 def write_code(request: str, data: Any = None, **options: Any) -> Result:
     """`write_code_async` for code that is not async. It works inside Jupyter too."""
-    return run_blocking(partial(write_code_async, request, data, **options))
+    return run_watched(partial(write_code_async, request, data), options)

@@ -9,16 +9,22 @@ from anyio import to_thread
 from abs_agent.agent import Agent
 from abs_agent.events import Listener
 from abs_agent.result import Result
-from abs_tasks.blocking import run_blocking
+from abs_tasks.export.outputs import Outputs, PathLike, Paths
 from abs_tasks.sandbox_options import SandboxOptions
 from abs_tasks.tables.question import TableQuestion
+from abs_tasks.user_notes import Notes
+from abs_tasks.watching import cell_progress, run_watched
 
 
 async def ask_async(
     tables: Any,
     question: str,
     *,
+    notes: Notes = None,
     private: bool = False,
+    save: Paths = (),
+    script: PathLike | None = None,
+    notebook: PathLike | None = None,
     sandbox: SandboxOptions | None = None,
     on_event: Listener | None = None,
     trace: str | Path | None = None,
@@ -26,14 +32,18 @@ async def ask_async(
 ) -> Result:
     """Answer a question about a path, a DataFrame, a list or dict of them, or what `read_tables` gave.
 
+    `save`, `script` and `notebook` name files for the answer and for the code that gives it again.
     `agent_options` are those of `Agent`: `model`, `method`, `budget` and so on.
     """
     agent = Agent(**agent_options)
-    read = partial(TableQuestion, tables, question, private=private, sandbox=sandbox)
+    read = partial(TableQuestion, tables, question, notes=notes, private=private, sandbox=sandbox)
     task = await to_thread.run_sync(read, abandon_on_cancel=True)
-    return await agent.solve(task, on_event=on_event, trace=trace)
+    outputs = Outputs.checked(task.tables, save, script, notebook, trace)
+    with cell_progress(on_event) as listener:
+        result = await agent.solve(task, on_event=listener, trace=trace)
+    return await outputs.write_async(result, task.tables)
 
 
 def ask(tables: Any, question: str, **options: Any) -> Result:
     """`ask_async` for code that is not async. It works inside Jupyter too."""
-    return run_blocking(partial(ask_async, tables, question, **options))
+    return run_watched(partial(ask_async, tables, question), options)

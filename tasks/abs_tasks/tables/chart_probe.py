@@ -1,8 +1,29 @@
-"""Runs inside the kernel, and reads the numbers off the charts that a step drew."""
+"""Runs inside the kernel, and reads the charts that a step drew."""
 
+import io
 import sys
+import warnings
 
 import numpy as np
+
+
+def chart_drawings() -> list[str]:
+    """The open figures as SVG. An empty one, as `plt.figure()` leaves before `df.plot()`, is closed."""
+    plt = sys.modules["matplotlib.pyplot"]
+    drawings = []
+    for figure in [plt.figure(number) for number in plt.get_fignums()]:
+        if not figure.axes:
+            plt.close(figure)
+            continue
+        # Long labels would be cut off at the figure's edge.
+        if figure.get_layout_engine() is None:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                figure.tight_layout()
+        text = io.StringIO()
+        figure.savefig(text, format="svg", metadata={"Date": None})
+        drawings.append(text.getvalue())
+    return drawings
 
 
 def chart_values() -> list[list[float]]:

@@ -19,14 +19,20 @@ from abs_tasks.tables.checks.finding import Finding
 from abs_tasks.tables.checks.provenance import check_provenance
 from abs_tasks.tables.reading import Tables
 from abs_tasks.tables.reports import FullReport, PrivateReport, Report
+from abs_tasks.tables.workings import row_counts
 from abs_tasks.values import unwrap
 
 CAPTURE = {
     "answer": "answer",
     "facts": "_abs_probe.report()",
+    "drawings": "_abs['chart_drawings']()",
     "chart": "_abs['chart_values']()",
     "state": "None if 'answer' in globals() else _abs['state_digest'](globals(), _abs_given)",
 }
+
+_NO_CHART = Finding(
+    "no_chart", "A chart was asked for, and none was drawn.", "Draw it with plt, and leave it open."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +40,7 @@ class Observer:
     tables: Tables
     question: str
     private: bool
+    wants_chart: bool = False
 
     @property
     def _report(self) -> Report:
@@ -41,9 +48,17 @@ class Observer:
 
     def observe(self, steps: Sequence[str], outcome: Outcome) -> Observation:
         """`steps` is the whole path, since an answer inherits the faults of the steps before it."""
+        facts = read_facts(outcome.captured.get("facts"))
+        drawings = outcome.captured.get("drawings")
+        return replace(
+            self._observe(steps, outcome, facts),
+            workings=row_counts(facts, steps[-1]) if facts else (),
+            svg_figures=tuple(map(str, drawings)) if isinstance(drawings, list) else (),
+        )
+
+    def _observe(self, steps: Sequence[str], outcome: Outcome, facts: Facts | None) -> Observation:
         report = self._report
         output = report.output(outcome)
-        facts = read_facts(outcome.captured.get("facts"))
         if not outcome.ok:
             return self._failure(steps[-1], outcome, facts or Facts())
         value = outcome.captured.get("answer")
@@ -66,6 +81,8 @@ class Observer:
             error = "`answer` is not data. Set it to a number, text, date, list, Series or DataFrame."
         else:
             seen = self._proposal(steps, value, facts, is_chart=False)
+            if self.wants_chart and seen.answer and not outcome.figures:
+                seen = replace(seen, objections=(*seen.objections, _NO_CHART.objection(private=self.private)))
             return replace(seen, text=_lines(output, seen.text), figures=outcome.figures)
         return Observation(_lines(output, error), error=error)
 

@@ -19,6 +19,7 @@ import pandas as pd
 
 _MOST_SPELLINGS = 20_000
 """A column with more distinct values than this is not a category."""
+MOST_ROW_COUNTS = 8
 
 Watcher = Callable[..., None]
 
@@ -68,6 +69,8 @@ class Probe:
         self.joins: list[tuple[dict[Any, Any], Any]] = []
         """Of each join's repeated side: its columns after the join, and the source of each row."""
         self.refusal: Refusal | None = None
+        self.rows: list[list[Any]] = []
+        """For each filter and join of this step: its kind, its line, and the rows before and after."""
         self._busy = False
         self._querying = False
 
@@ -81,6 +84,11 @@ class Probe:
             self._before_step = self.seen
         self.seen = copy.deepcopy(self._before_step)
         self.refusal = None
+        self.rows = []
+
+    def begin_question(self) -> None:
+        """What an earlier question did counts only through the joined rows that it left behind."""
+        self.seen = self._before_step = Seen()
 
     def report(self) -> dict[str, Any]:
         missed = {
@@ -94,6 +102,7 @@ class Probe:
             "selected_nothing": not all(self.seen.selections.values()),
             "reduced_nothing": self.seen.reduced_nothing,
             "summed_repeats": self.seen.summed_repeats,
+            "rows": self.rows,
             "refusal": self.refusal.reason if self.refusal else None,
         }
 
@@ -107,9 +116,13 @@ class Probe:
             (series, "__ne__", lambda mask, column, other: self._equal(~mask, column, other)),
             (series, "isin", self._among),
             *((strings, name, self._matches) for name in ("contains", "startswith", "endswith", "match")),
-            *((owner, "__getitem__", self._selected) for owner in (frame, series)),
-            (indexer, "__getitem__", lambda rows, loc, key: self._selected(rows, loc.obj)),
-            (frame, "query", self._selected),
+            *((owner, "__getitem__", self._indexed) for owner in (frame, series)),
+            (indexer, "__getitem__", lambda rows, loc, key: self._indexed(rows, loc.obj, key)),
+            (frame, "query", self._queried),
+            *(
+                (frame, name, functools.partial(self._counted_rows, name))
+                for name in ("dropna", "drop_duplicates")
+            ),
             (frame, "groupby", self._grouped),
             *((series, name, self._counted) for name in ("value_counts", "nunique")),
             (series, "unique", self._listed),
@@ -141,7 +154,7 @@ class Probe:
                 result = original(*args, **kwargs)
             finally:
                 self._querying = querying
-            self._busy, self._place = True, (caller.f_code, caller.f_lasti)
+            self._busy, self._place, self._line = True, (caller.f_code, caller.f_lasti), caller.f_lineno
             # Watching must never change what a step does.
             with contextlib.suppress(Exception):
                 watcher(result, *args, **kwargs)
@@ -184,7 +197,26 @@ class Probe:
             self.seen.matched.setdefault(column.name, set()).update(matched)
             self.seen.passed_over.setdefault(column.name, set()).update(alike - matched)
 
-    def _selected(self, rows: Any, source: Any, /, *_: Any, **__: Any) -> None:
+    def _indexed(self, rows: Any, source: Any, key: Any) -> None:
+        self._selected(rows, source)
+        mask = key[0] if isinstance(key, tuple) else key
+        if getattr(getattr(mask, "dtype", None), "kind", "") == "b":
+            self._counted_rows("filter", rows, source)
+
+    def _queried(self, rows: Any, source: Any, /, *_: Any, **__: Any) -> None:
+        self._selected(rows, source)
+        self._counted_rows("filter", rows, source)
+
+    def _counted_rows(self, kind: str, rows: Any, source: Any, /, *_: Any, **__: Any) -> None:
+        if not self._querying:
+            self._note_rows(kind, [len(source)], len(rows))
+
+    def _note_rows(self, kind: str, before: list[int], after: int) -> None:
+        # A filter in a loop would list itself without end.
+        if len(self.rows) <= MOST_ROW_COUNTS:
+            self.rows.append([kind, self._line, before, after])
+
+    def _selected(self, rows: Any, source: Any) -> None:
         if isinstance(rows, (pd.DataFrame, pd.Series)) and len(source) and not self._querying:
             self.seen.selections[self._place] = self.seen.selections.get(self._place) or len(rows) > 0
 
@@ -205,6 +237,7 @@ class Probe:
         name = "other" if "other" in kwargs else "right"
         right, args = (kwargs.pop(name), args) if name in kwargs else (args[0], args[1:])
         sides = [left, right.to_frame() if isinstance(right, pd.Series) else right]
+        self._note_rows("join", [len(side) for side in sides], len(joined))
         marks = ["\0left", "\0right"]
         marked = [
             side.assign(**{mark: np.arange(len(side))}) for side, mark in zip(sides, marks, strict=True)

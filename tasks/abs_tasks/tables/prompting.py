@@ -10,12 +10,27 @@ from abs_tasks.code_blocks import fenced
 from abs_tasks.templates import render
 from abs_tasks.values import shorten
 
+_CARRIED_OVER = (
+    "`df` and `tables` are as first loaded. Other variables remain, and `previous` is the last `answer`.\n"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """An earlier question of the conversation."""
+
+    asked: str
+    code: str
+    result: str
+
 
 @dataclass(frozen=True, slots=True)
 class Prompts:
-    opening: str
-    """The description of the tables, and the question."""
+    described: str
+    """The description of the tables, and the user's notes."""
+    asked: str
     examples: bool
+    earlier: tuple[Exchange, ...] = ()
 
     def step(self, path: Sequence[Step], feedback: Feedback | None) -> list[Message]:
         if feedback is None:
@@ -36,7 +51,11 @@ class Prompts:
         return self._conversation(path, f"{request} {form or 'Use two or three sentences.'}")
 
     def _conversation(self, path: Sequence[Step], request: str) -> list[Message]:
-        messages = [*_beginning(self.examples), Message("user", self.opening)]
+        messages, lead = [*_beginning(self.examples)], self.described
+        for exchange in self.earlier:
+            messages += [Message("user", lead + exchange.asked), Message("assistant", fenced(exchange.code))]
+            lead = f"<data>\n{exchange.result}\n</data>\n"
+        messages.append(Message("user", lead + (_CARRIED_OVER if self.earlier else "") + self.asked))
         for step in path:
             messages.append(Message("assistant", fenced(step.text)))
             messages.append(Message("user", f"<data>\n{step.observation.text}\n</data>"))

@@ -12,16 +12,18 @@ from anyio import to_thread
 from abs_agent.errors import InputError
 from abs_agent.models.protocol import Message
 from abs_agent.task import Feedback, Observation, Step
-from abs_sandbox import Branch
+from abs_sandbox import Branch, Outcome
 from abs_tasks.code_blocks import parse
 from abs_tasks.kernel_task import KernelTask
 from abs_tasks.sandbox_options import SandboxOptions
 from abs_tasks.tables import chart_probe, probe, state_probe
+from abs_tasks.tables.charts import CHART_FORM, asks_for_chart
 from abs_tasks.tables.description import describe, tokens
 from abs_tasks.tables.observer import CAPTURE, Observer
 from abs_tasks.tables.prompting import Prompts
-from abs_tasks.tables.reading import read_tables
+from abs_tasks.tables.reading import Tables, read_tables
 from abs_tasks.tables.rounding import asked_decimals, needs_rounding
+from abs_tasks.user_notes import Notes, read_notes, with_notes
 from abs_tasks.values import has_labels, same_value, to_json
 
 _LEAST_DESCRIPTION = 150
@@ -42,8 +44,9 @@ _abs_given = set(globals()) - {{"df", "tables"}}
 class TableQuestion(KernelTask):
     """`tables` is whatever `read_tables` takes or gives.
 
-    `form` is a sentence on the form that the answer must take. With `prose`, the model also writes a few
-    sentences from the executed answer. With `private`, no cell's value is sent to the model.
+    `notes` are the user's own definitions, as text or a file. `form` is a sentence on the form that the
+    answer must take. With `prose`, the model also writes a few sentences from the executed answer. With
+    `private`, no cell's value is sent to the model.
     """
 
     max_steps = 4
@@ -54,6 +57,7 @@ class TableQuestion(KernelTask):
         tables: Any,
         question: str,
         *,
+        notes: Notes = None,
         form: str | None = None,
         prose: bool = False,
         private: bool = False,
@@ -69,37 +73,36 @@ class TableQuestion(KernelTask):
             raise InputError(f"description_tokens must be at least {_LEAST_DESCRIPTION}.")
         self.tables = read_tables(tables)
         self.statement = question.strip()
-        self._form = form
+        self._notes = read_notes(notes)
+        wants_chart = asks_for_chart(question)
+        self._form = form or (CHART_FORM if wants_chart else None)
         self._prose = prose
         self._budget = description_tokens
         self._decimals = asked_decimals(question)
-        self._observer = Observer(self.tables, question, private)
+        self._observer = Observer(self.tables, f"{question}\n{self._notes}", private, wants_chart)
         self._steps: dict[Branch, tuple[str, ...]] = {}
         """The code that led to each live branch."""
         self._rounded: set[str] = set()
         """The steps whose answer needed the rounding that the question asks for."""
 
     def sandbox_contents(self) -> Mapping[str, Any]:
-        return {
-            "variables": {"tables": dict(self.tables)},
-            "setup": _SETUP.format(source="".join(map(inspect.getsource, (probe, chart_probe, state_probe)))),
-        }
+        return kernel_contents(self.tables)
 
     async def __aenter__(self) -> Self:
         self._steps.clear()
-        self._prompts = Prompts(await to_thread.run_sync(self._opening, self._budget), examples=True)
+        self._prompts = await to_thread.run_sync(self._write_prompts, self._budget)
         return await super().__aenter__()
 
     async def apply(self, state: Branch, step: str) -> tuple[Branch, Observation]:
         earlier = self._steps.get(state, ())
-        before = _before(step, earlier)
+        before = self._before(step, earlier)
         branch = await state.run(step, before=before, capture=CAPTURE)
         if branch.outcome.ok and needs_rounding(branch.outcome.captured.get("answer"), self._decimals):
             await branch.close()
             self._rounded.add(step)
             branch = await state.run(self._finished(step), before=before, capture=CAPTURE)
         steps = self._steps[branch] = (*earlier, step)
-        return branch, await to_thread.run_sync(self._observer.observe, steps, branch.outcome)
+        return branch, await to_thread.run_sync(self._observe, steps, branch.outcome)
 
     async def release(self, state: Branch) -> None:
         self._steps.pop(state, None)
@@ -115,12 +118,13 @@ class TableQuestion(KernelTask):
         return self._prompts.explanation(path, self._form) if self._prose else None
 
     def shorten(self) -> bool:
-        budget = max(tokens(self._prompts.opening) // 2, _LEAST_DESCRIPTION)
-        shorter = replace(self._prompts, opening=self._opening(budget))
-        if len(shorter.opening) >= len(self._prompts.opening):
-            shorter = replace(self._prompts, examples=False)
-        changed, self._prompts = shorter != self._prompts, shorter
-        return changed
+        now = self._prompts
+        budget = max(tokens(now.described) // 2, _LEAST_DESCRIPTION)
+        shorter = replace(now, described=self._described(budget))
+        if len(shorter.described) >= len(now.described):
+            shorter = replace(now, earlier=now.earlier[1:]) if now.earlier else replace(now, examples=False)
+        self._prompts = shorter
+        return shorter != now
 
     def same_answer(self, first: object, second: object) -> bool:
         return same_value(first, second, self._decimals)
@@ -139,20 +143,35 @@ class TableQuestion(KernelTask):
     def _finished(self, step: str) -> str:
         return f"{step}\nanswer = round(answer, {self._decimals})" if step in self._rounded else step
 
-    def _opening(self, budget: int) -> str:
-        description = describe(self.tables, self.statement, budget=budget, private=self._observer.private)
+    def _before(self, step: str, earlier: Sequence[str]) -> str:
+        """The hidden code that runs before `step`."""
+        parent = parse(earlier[-1]) if earlier else None
+        stored = parent is None or any(
+            isinstance(getattr(node, "ctx", None), ast.Store) or getattr(node, "arg", None) == "inplace"
+            for node in ast.walk(parent)
+        )
+        lines = ["globals().pop('answer', None)", f"_abs_probe.begin_step(after_a_look={not stored})"]
+        # matplotlib is slow to import, and most steps draw nothing.
+        return "\n".join([*lines, "import matplotlib.pyplot as plt"] if "plt." in step else lines)
+
+    def _observe(self, steps: Sequence[str], outcome: Outcome) -> Observation:
+        return self._observer.observe(steps, outcome)
+
+    def _write_prompts(self, budget: int) -> Prompts:
+        return Prompts(self._described(budget), self._asked(), examples=True)
+
+    def _described(self, budget: int) -> str:
+        description = describe(
+            self.tables, self._observer.question, budget=budget, private=self._observer.private
+        )
+        return f"{description}\n{with_notes('', self._notes)}"
+
+    def _asked(self) -> str:
         # Asked for sentences, a step would type them in. They are written afterwards, from its result.
         form = "Compute the figures or rows that bear on this." if self._prose else self._form or ""
-        return f"{description}\nQuestion: {self.statement} {form}".rstrip()
+        return f"Question: {self.statement} {form}".rstrip()
 
 
-def _before(step: str, earlier: Sequence[str]) -> str:
-    """The hidden code that runs before `step`."""
-    parent = parse(earlier[-1]) if earlier else None
-    stored = parent is None or any(
-        isinstance(getattr(node, "ctx", None), ast.Store) or getattr(node, "arg", None) == "inplace"
-        for node in ast.walk(parent)
-    )
-    lines = ["globals().pop('answer', None)", f"_abs_probe.begin_step(after_a_look={not stored})"]
-    # matplotlib is slow to import, and most steps draw nothing.
-    return "\n".join([*lines, "import matplotlib.pyplot as plt"] if "plt." in step else lines)
+def kernel_contents(tables: Tables) -> dict[str, Any]:
+    source = "".join(map(inspect.getsource, (probe, chart_probe, state_probe)))
+    return {"variables": {"tables": dict(tables)}, "setup": _SETUP.format(source=source)}

@@ -47,10 +47,11 @@ def decimal_mark(survey: Survey, customs: Customs, options: Options, notes: Note
         shape = next(shape for shape, form in survey.numbers.items() if {",", "."} & set(form.digits))
         what = "read with a comma for decimals and a point for thousands"
         fix = "" if votes else "Pass --decimal point if not."
-        notes.add("decimal", what, fix, values=[survey.shapes.example(shape)])
+        notes.add("decimal", what, fix, values=[survey.shapes.example(shape)], option=("decimal", "comma"))
     elif not votes and (commas := [shape for shape in open_shapes if "," in survey.numbers[shape].digits]):
         what = "commas were read as thousands separators"
-        notes.add("decimal", what, "Pass --decimal comma if not.", values=[survey.shapes.example(commas[0])])
+        values = map(survey.shapes.example, commas[:1])
+        notes.add("decimal", what, "Pass --decimal comma if not.", values=values, option=("decimal", "point"))
     return settled or "point"
 
 
@@ -89,7 +90,8 @@ def date_order(survey: Survey, customs: Customs, options: Options, notes: Notes)
     if evidence.keys() != {"either"}:
         order = "day-first" if "day-first" in evidence else "month-first"
         against = f", against --dates {options.dates}" if options.dates not in (None, order) else ""
-        notes.add("dates", f"dates were read {order}, as some must be{against}", values=[evidence[order]])
+        what = f"dates were read {order}, as some must be{against}"
+        notes.add("dates", what, values=[evidence[order]], option=("dates", order))
         return order
     if options.dates:
         return options.dates

@@ -24,7 +24,14 @@ class Notes:
         return Notes(self.table, self.decisions, column)
 
     def add(
-        self, kind: str, what: str, fix: str = "", *, values: Iterable[str] = (), ambiguous: bool = False
+        self,
+        kind: str,
+        what: str,
+        fix: str = "",
+        *,
+        values: Iterable[str] = (),
+        ambiguous: bool = False,
+        option: tuple[str, str] | None = None,
     ) -> None:
         """Record a decision. Whatever comes from a cell goes in `values`, never in `what` or `fix`."""
         subject = quoted(self.table)[1:-1] + ("" if self.column is None else f", {quoted(self.column)}")
@@ -32,7 +39,7 @@ class Notes:
         shown = ", ".join(map(quoted, distinct[:_VALUES_SHOWN])) + ", …" * (len(distinct) > _VALUES_SHOWN)
         private = f"{subject}: {what}. {fix}".rstrip()
         text = f"{subject}: {what} ({shown}). {fix}".rstrip() if shown else private
-        self.decisions.append(Decision(self.table, self.column, kind, text, private, ambiguous))
+        self.decisions.append(Decision(self.table, self.column, kind, text, private, ambiguous, option))
 
 
 def quoted(value: str) -> str:

@@ -13,7 +13,7 @@ from abs_tasks.tables.reading.files import Shelf, read_file
 from abs_tasks.tables.reading.frames import checked_frame
 from abs_tasks.tables.reading.notes import quoted
 from abs_tasks.tables.reading.options import Options, parse_options
-from abs_tasks.tables.reading.tables import Tables
+from abs_tasks.tables.reading.tables import Origin, Tables
 
 
 def read_tables(*sources: Any, **options: Any) -> Tables:
@@ -28,7 +28,8 @@ def read_tables(*sources: Any, **options: Any) -> Tables:
         return sources[0]
     shelf = Shelf()
     sheets: list[str] = []
-    for name, source in _named(sources, None):
+    given = list(_named(sources, None))
+    for name, source in given:
         if isinstance(source, Tables):
             _add_tables(source, shelf)
         elif isinstance(source, pd.DataFrame | pd.Series):
@@ -46,7 +47,9 @@ def read_tables(*sources: Any, **options: Any) -> Tables:
     if not shelf.frames:
         raise InputError("There is nothing to read. Pass at least one file or DataFrame.")
     _check_names(settings, shelf, sheets)
-    return shelf.tables()
+    files = tuple(_path(source).absolute() for _, source in given if isinstance(source, str | os.PathLike))
+    chosen = {name: getattr(settings, name) for name, value in options.items() if value is not None}
+    return Tables(shelf.frames, shelf.decisions, Origin(files, chosen, is_whole=len(files) == len(given)))
 
 
 def table_from_cells(name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Tables:

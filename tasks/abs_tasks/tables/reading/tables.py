@@ -1,7 +1,9 @@
 """What reading returns: named DataFrames and the decisions that shaped them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -22,12 +24,30 @@ class Decision:
     """The same line without any cell value."""
     ambiguous: bool = False
     """Whether the file allows another reading, which would change answers."""
+    option: tuple[str, str] | None = None
+    """The option that would make the same choice for a file that gives less evidence."""
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """How to read the same tables again."""
+
+    files: tuple[Path, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    is_whole: bool = False
+    """Whether every table came from these files, and none from a DataFrame."""
 
 
 class Tables(Mapping[str, pd.DataFrame]):
     """DataFrames by file stem or sheet name, in the order given."""
 
-    def __init__(self, frames: Mapping[str, pd.DataFrame], decisions: Iterable[Decision] = ()) -> None:
+    def __init__(
+        self,
+        frames: Mapping[str, pd.DataFrame],
+        decisions: Iterable[Decision] = (),
+        origin: Origin | None = None,
+    ) -> None:
+        self.origin = origin or Origin()
         self._frames = dict(frames)
         self.decisions: tuple[Decision, ...] = tuple(decisions)
 

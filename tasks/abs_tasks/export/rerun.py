@@ -1,0 +1,115 @@
+"""What an exported script or notebook calls: it reads the files, and reports the answer with any doubts."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn, Self
+
+import pandas as pd
+
+from abs_agent.errors import InputError
+from abs_tasks.escaping import inert
+from abs_tasks.export.answers import check_format, save_value
+from abs_tasks.showing import print_value
+from abs_tasks.tables.chart_probe import chart_drawings, chart_values
+from abs_tasks.tables.checks.behaviour import Facts, check_behaviour, read_facts
+from abs_tasks.tables.probe import Probe
+from abs_tasks.tables.reading import Tables, read_tables
+from abs_tasks.writing import check_targets, unused_name
+
+
+class Rerun:
+    """`files` are read with the options of `read_tables`, under the `names` that the steps know them by."""
+
+    def __init__(self, files: Sequence[str | os.PathLike[str]], names: Sequence[str], **options: Any) -> None:
+        if not files:
+            raise InputError(f"Name the files that hold these tables: {', '.join(names)}.")
+        read = read_tables(*files, **options)
+        self.tables = _renamed(read, names)
+        self._as_read = Tables({name: table.copy(deep=False) for name, table in self.tables.items()})
+        self._probe = Probe()
+        self._save: Sequence[Path] = ()
+        self._stdout = sys.stdout
+        for decision in read.decisions:
+            _say(f"{'Warning' if decision.ambiguous else 'Note'}: {decision.text}")
+
+    @classmethod
+    def from_command_line(cls, files: Sequence[str], names: Sequence[str], **options: Any) -> Self:
+        """For a script. It also checks the steps' filters and joins, and keeps stdout for the answer."""
+        parser = argparse.ArgumentParser(description="Answer the same question again, with no model.")
+        parser.add_argument(
+            "files", nargs="*", metavar="FILE", help="in place of the files first asked about"
+        )
+        parser.add_argument(
+            "--save", action="append", type=Path, default=[], metavar="PATH", help="save the answer"
+        )
+        arguments = parser.parse_args()
+        try:
+            for path in arguments.save:
+                check_format(path)
+            check_targets(arguments.save, map(Path, arguments.files or files))
+            run = cls(arguments.files or files, names, **options)
+        except InputError as error:
+            _fail(str(error), 2)
+        run._save = arguments.save
+        run._probe.install()
+        # A window would hold the script up, and closing it would lose the chart.
+        os.environ["MPLBACKEND"] = "agg"
+        if matplotlib := sys.modules.get("matplotlib"):
+            matplotlib.use("agg")
+        warnings.filterwarnings("ignore", message=".*is non-interactive, and thus cannot be shown")
+        sys.stdout = sys.stderr
+        return run
+
+    def cannot_answer(self, reason: object = "") -> NoReturn:
+        _fail(f"No answer. {reason}", 3)
+
+    def report(self, answer: object) -> None:
+        sys.stdout = self._stdout
+        drawings = chart_drawings() if "matplotlib.pyplot" in sys.modules else []
+        if drawings and (answer is None or type(answer).__module__.startswith("matplotlib")):
+            answer = chart_values()
+        print_value(answer)
+        for finding in check_behaviour(read_facts(self._probe.report()) or Facts(), answer, self._as_read):
+            _say(f"Warning: {finding.problem}")
+        try:
+            for path in self._save or ([unused_name(Path("chart.png"))] if drawings else []):
+                _say("\n".join(save_value(answer, _images() if drawings else [], drawings, path)))
+        except InputError as error:
+            _fail(str(error), 2)
+
+
+def _renamed(read: Tables, names: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """A table that has one of the names keeps it. The others take the remaining names in order."""
+    missing, others = (
+        [name for name in names if name not in read],
+        [name for name in read if name not in names],
+    )
+    if missing and len(others) != len(missing):
+        raise InputError(
+            f"The steps need the tables {', '.join(names)}, and the files hold {', '.join(read)}. "
+            "Give files like the first ones, in the same order."
+        )
+    standing_for = dict(zip(missing, others, strict=False))
+    return {name: read[standing_for.get(name, name)] for name in names}
+
+
+def _images() -> list[bytes]:
+    plt = sys.modules["matplotlib.pyplot"]
+    images = [io.BytesIO() for _ in plt.get_fignums()]
+    for number, image in zip(plt.get_fignums(), images, strict=True):
+        plt.figure(number).savefig(image, format="png")
+    return [image.getvalue() for image in images]
+
+
+def _say(text: str) -> None:
+    print(inert(text), file=sys.stderr)
+
+
+def _fail(text: str, code: int) -> NoReturn:
+    _say(text)
+    raise SystemExit(code)
