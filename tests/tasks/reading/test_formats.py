@@ -251,3 +251,18 @@ def test_bad_sources_say_what_is_wanted(tmp_path):
     for source, reason in [*cases, (FRAME[:0], "no rows")]:
         with pytest.raises(InputError, match=reason):
             read_tables(source)
+
+
+def test_a_cover_sheet_does_not_become_the_first_table(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"Exported on Monday": ["Ask finance"]}).to_excel(book, sheet_name="About", index=False)
+        pd.DataFrame({"shop": ["a", "b"], "units": [3, 4]}).to_excel(book, sheet_name="Sales", index=False)
+    tables = read_tables(tmp_path / "book.xlsx")
+    assert list(tables) == ["Sales", "About"] and "cover sheet" in tables.notes[-1]
+
+
+@pytest.mark.parametrize("late", ['9,"two\nlines, quoted"', "9,plain"])
+def test_a_large_file_reads_alike_whether_or_not_a_quote_comes_late(late, tmp_path):
+    (tmp_path / "long.csv").write_text("n,note\n" + "1,some words\n" * 40_000 + f"{late}\n2,end\n")
+    table = read_tables(tmp_path / "long.csv")["long"]
+    assert (len(table), table["note"].iloc[-2]) == (40_002, late[2:].strip('"'))

@@ -76,6 +76,9 @@ def read_delimited(path: Path, encoding: str, options: Options, notes: Notes) ->
                 replace(options, delimiter=options.delimiter or declared[1]),
             )
         dialect = _dialect(sample, options, notes)
+        # Where no cell is quoted, none can hold a line break, and Arrow splits the file much sooner.
+        if not is_whole and dialect.quote not in sample and not _holds(path, dialect.quote):
+            dialect = replace(dialect, quote="")
         grid = None
         if not is_whole and not dialect.padded and dialect.delimiter.isascii() and dialect.quote.isascii():
             grid = _split_by_arrow(path, encoding, dialect, sample, skip=int(bool(declared)))
@@ -88,6 +91,12 @@ def read_delimited(path: Path, encoding: str, options: Options, notes: Notes) ->
     if len(grid.columns) == 1 and not options.delimiter:
         _note_spaces(grid, notes)
     return replace(grid, delimiter=dialect.delimiter, first_row=int(bool(declared)))
+
+
+def _holds(path: Path, character: str) -> bool:
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(_BLOCK), b"")
+        return not character.isascii() or any(character.encode() in block for block in blocks)
 
 
 def _dialect(sample: str, options: Options, notes: Notes) -> _Dialect:
@@ -174,7 +183,7 @@ def _split_by_arrow(path: Path, encoding: str, dialect: _Dialect, sample: str, s
                     delimiter=dialect.delimiter,
                     quote_char=dialect.quote or False,
                     escape_char=dialect.escape or False,
-                    newlines_in_values=True,
+                    newlines_in_values=bool(dialect.quote),
                     ignore_empty_lines=False,
                     invalid_row_handler=handler,
                 ),

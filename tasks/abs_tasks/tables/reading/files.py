@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -25,6 +26,7 @@ from abs_tasks.tables.reading.records import Records, read_records
 from abs_tasks.tables.reading.tables import Decision, Tables
 from abs_tasks.tables.reading.workbooks import read_sheets
 
+_COVER_ROWS = 15
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF",
@@ -185,4 +187,20 @@ def _read_workbook(path: Path, stem: str, name: str | None, options: Options, sh
                 )
     if len(shelf.frames) == before:
         raise InputError("no sheet that was read has rows of data under a header.")
+    _put_covers_last(shelf, list(shelf.frames)[before:], about_file)
     return sheets
+
+
+def _put_covers_last(shelf: Shelf, names: list[str], notes: Notes) -> None:
+    """The first table becomes `df`, and a workbook often opens with a few lines about itself."""
+
+    def is_cover(name: str) -> bool:
+        frame = shelf.frames[name]
+        return frame.shape[1] == 1 and len(frame) <= _COVER_ROWS and frame.dtypes.iloc[0].kind == "O"
+
+    covers = list(takewhile(is_cover, names))
+    for name in covers if covers != names else ():
+        shelf.frames[name] = shelf.frames.pop(name)
+        notes.add(
+            "sheets", f"{quoted(name)} looks like a cover sheet, and was put last", "Pass --sheet if not."
+        )
