@@ -16,6 +16,7 @@ from abs_tasks.tables.checks.behaviour import (
     read_facts,
 )
 from abs_tasks.tables.checks.finding import Finding
+from abs_tasks.tables.checks.form import check_form
 from abs_tasks.tables.checks.provenance import check_provenance
 from abs_tasks.tables.reading import Tables
 from abs_tasks.tables.reports import FullReport, PrivateReport, Report
@@ -105,6 +106,7 @@ class Observer:
         findings: list[Finding] = [
             *(check_provenance(program, self.question, is_chart=is_chart) if program else ()),
             *check_behaviour(facts, value, self.tables),
+            *check_form(program, facts, value, self.question),
             *check_ambiguity(program, value, self.tables),
         ]
         objections = tuple(finding.objection(private=self.private) for finding in findings)

@@ -60,6 +60,8 @@ class Seen:
         self.selections: dict[tuple[Any, int], bool] = {}
         """For each place in the code that selects rows, whether it ever got any."""
         self.reduced_nothing = False
+        self.row_numbers: list[int] = []
+        """What idxmax and idxmin gave where the labels were only the numbers of rows."""
         self.summed_repeats: dict[str, list[int]] = {}
 
 
@@ -102,6 +104,7 @@ class Probe:
             "selected_nothing": not all(self.seen.selections.values()),
             "reduced_nothing": self.seen.reduced_nothing,
             "summed_repeats": self.seen.summed_repeats,
+            "row_numbers": self.seen.row_numbers,
             "rows": self.rows,
             "refusal": self.refusal.reason if self.refusal else None,
         }
@@ -129,6 +132,7 @@ class Probe:
             (series, "__iter__", self._iterated),
             (frame, "reset_index", self._renumbered),
             *((series, name, self._reduced) for name in ("mean", "median", "min", "max")),
+            *((series, name, self._located) for name in ("idxmax", "idxmin")),
             (frame, "merge", functools.partial(self._joined, frame.merge)),
             (frame, "join", functools.partial(self._joined, frame.join)),
             (pd, "merge", functools.partial(self._joined, pd.merge)),
@@ -269,6 +273,12 @@ class Probe:
 
     def _reduced(self, result: Any, column: Any, /, *_: Any, **__: Any) -> None:
         self.seen.reduced_nothing |= len(column) == 0
+
+    def _located(self, label: Any, column: Any, /, *_: Any, **__: Any) -> None:
+        index = column.index
+        # An index of years or IDs may have lost its name too, but does not start with the first rows.
+        if index.name is None and index.dtype.kind == "i" and 0 <= index.min() < len(index) + 100:
+            self.seen.row_numbers.append(int(label))
 
     def _renumbered(self, result: Any, table: Any, /, *_: Any, **__: Any) -> None:
         for name in table.columns if self.joins else ():

@@ -172,3 +172,27 @@ async def test_the_checks_work_under_the_oldest_pandas(old_python):
     ]
     found = await objections(codes, old_python)
     assert [code for code, said in found.items() if bool(said) == (code in SOUND)] == []
+
+
+async def test_an_answer_of_another_form_than_was_asked_is_objected_to():
+    asked = {
+        "How many cities paid, and which paid most?": [
+            ("answer = df['fee'].idxmax()", ["row_number"]),
+            ("best = df[df['year'] > 2023]['fee'].idxmin()\nanswer = best", ["row_number"]),
+            ("answer = df['status'].unique().tolist()", ["not_a_number"]),
+            ("answer = df.loc[df['fee'].idxmax(), 'order'] - 1", []),
+            ("answer = df.set_index('order')['fee'].idxmax()", []),
+            ("answer = df['year'].value_counts().idxmax()", []),
+            ("answer = ['Nice', df['status'].nunique()]", []),
+        ],
+        "Which row and which statuses have the highest fee?": [
+            ("answer = df['fee'].idxmax()", []),
+            ("answer = df['status'].unique().tolist()", []),
+        ],
+    }
+    for question, cases in asked.items():
+        async with TableQuestion(TABLES, question) as task:
+            seen = [(await task.apply(await task.first_state(), code))[1] for code, _ in cases]
+        assert [[objection.check for objection in each.objections] for each in seen] == [
+            checks for _, checks in cases
+        ]

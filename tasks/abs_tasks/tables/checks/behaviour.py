@@ -31,6 +31,7 @@ class Facts:
     selected_nothing: bool = False
     reduced_nothing: bool = False
     summed_repeats: dict[str, tuple[int, int]] = field(default_factory=dict)
+    row_numbers: list[int] = field(default_factory=list)
     rows: list[tuple[str, int, list[int], int]] = field(default_factory=list)
     refusal: str | None = None
 

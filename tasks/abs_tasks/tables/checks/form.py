@@ -1,0 +1,49 @@
+"""Whether an answer has the form that the question asks for."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from abs_tasks.tables.checks.behaviour import Facts
+from abs_tasks.tables.checks.finding import Finding
+from abs_tasks.values import unwrap
+
+_ASKS_FOR_A_ROW = re.compile(r"(?i)\b(?:rows?|index|indices|position|line number)\b")
+_ASKS_FOR_A_COUNT = re.compile(r"(?i)(?:^|[,.] )how (?:many|much)\b")
+
+
+def check_form(program: ast.Module | None, facts: Facts, answer: object, question: str) -> Iterator[Finding]:
+    value = unwrap(answer)
+    is_row_number = type(value) is int and value in facts.row_numbers
+    if is_row_number and program and _is_an_extremes_label(program) and not _ASKS_FOR_A_ROW.search(question):
+        advice = "Look up what is asked for in that row, as in df.loc[df[column].idxmax(), other_column]."
+        yield Finding("row_number", "The answer is only the number of a row.", advice)
+    if _ASKS_FOR_A_COUNT.search(question.partition("\n")[0]) and _is_only_words(value):
+        yield Finding(
+            "not_a_number", "A number was asked for, and the answer has none.", "Count or add them up."
+        )
+
+
+def _is_an_extremes_label(program: ast.Module) -> bool:
+    """Whether `answer` is what idxmax or idxmin gave, directly or through other names."""
+    labels: set[str] = set()
+    for statement in program.body:
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                is_call = isinstance(value, ast.Call) and getattr(value.func, "attr", "") in (
+                    "idxmax",
+                    "idxmin",
+                )
+                if is_call or (isinstance(value, ast.Name) and value.id in labels):
+                    labels.add(name)
+                else:
+                    labels.discard(name)
+    return "answer" in labels
+
+
+def _is_only_words(value: object) -> bool:
+    """Whether it is several texts with no digit. One text may be a number in words, as some cells are."""
+    cells = list(value[:200]) if isinstance(value, list | pd.Series) else []
+    return len(cells) > 1 and all(isinstance(cell, str) and not re.search(r"\d", cell) for cell in cells)
