@@ -54,7 +54,7 @@ def status_text(result: Mapping[str, Any]) -> str:
     share = f"{result['confidence']:.0%} of the vote"
     return {
         "agreed": f"Independent paths reached this answer ({share}).",
-        "contested": f"{result['reason']} It has {share}. Check it before you rely on it.",
+        "contested": f"{result['reason']} This one has {share}. Check it before you rely on it.",
         "unanswered": str(result["reason"]),
     }[result["status"]]
 

@@ -79,3 +79,9 @@ async def test_a_newer_cache_is_left_alone_with_a_note(tmp_path, monkeypatch):
     assert (
         reply.completions[0].text == "green" and "a newer abs-agent wrote it, in format 2" in reply.notes[0]
     )
+
+
+def test_a_trace_with_a_damaged_result_gets_a_message(tmp_path, capsys):
+    Trace(result={"status": "agreed"}).save(tmp_path / "trace.json")
+    assert run(["view", str(tmp_path / "trace.json")]) == 2
+    assert "damaged" in capsys.readouterr().err

@@ -7,13 +7,22 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, UndefinedError
 
+from abs_agent.errors import InputError
 from abs_agent.trace.record import Trace
 from abs_agent.wording import answer_grid, cell_text, standing, status_text, usage_text
 
 
 def trace_page(trace: Trace) -> str:
+    try:
+        return _page(trace)
+    except (UndefinedError, KeyError, TypeError):
+        # The result is stored as free JSON, so loading does not check it.
+        raise InputError("The trace's result is damaged, so it cannot be shown.") from None
+
+
+def _page(trace: Trace) -> str:
     script = _asset("viewer.js")
     winner = next((node for node in trace.nodes if node.id == trace.winner), None)
     answered = winner and trace.result.get("status") != "unanswered"

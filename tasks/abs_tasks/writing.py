@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,7 +16,7 @@ def check_targets(targets: Iterable[Path | None], inputs: Iterable[Path] = ()) -
         if path.resolve() in taken:
             raise InputError(f"{path} is already an input or an output of this command. Name another file.")
         taken.add(path.resolve())
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        folder = next((parent for parent in path.resolve().parents if parent.exists()), path)
         if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
             raise InputError(f"Cannot write {path}. Name a file in a folder that you can write to.")
 
@@ -30,16 +31,17 @@ def unused_name(path: Path) -> Path:
 
 def write_file(path: Path, content: str | bytes) -> None:
     data = content.encode(errors="replace") if isinstance(content, str) else content
-    partial = path.with_name(f".{os.getpid()}.partial")
+    target = path.resolve()
+    partial = target.parent / f".{uuid.uuid4().hex}.partial"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         # A device or a pipe, such as /dev/stdout, must not be replaced by a file.
         if path.exists() and not path.is_file():
             path.write_bytes(data)
             return
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             partial.write_bytes(data)
-            partial.replace(path)
+            partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:

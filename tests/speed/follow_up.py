@@ -2,6 +2,7 @@
 
 Each conversation runs in a new process, against a stand-in that answers at once. So all of a question's time
 is outside the model: for the first, that is reading the file, starting the kernel and importing LiteLLM.
+A second conversation in the same process shows a first question that has no import to wait for.
 """
 
 import json
@@ -39,7 +40,7 @@ def converse(path, address):
             assert chat.ask(question).status == "agreed"
             times.append(time.perf_counter() - start)
             start = time.perf_counter()
-    print(json.dumps(times))
+    return times
 
 
 def main():
@@ -51,12 +52,16 @@ def main():
                 path, index=False
             )
             command = [sys.executable, "-m", "tests.speed.follow_up", str(path), provider.api_base]
-            first, *later = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+            cold, warm = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+            later = statistics.median(cold[1:] + warm[1:])
             print(
-                f"{rows:,} rows: first question {first:.2f} s; follow-ups {statistics.median(later):.2f} s, "
-                f"{statistics.median(later) / first:.3f} x (the slowest {max(later) / first:.3f} x)"
+                f"{rows:,} rows: a follow-up {later:.2f} s; the first question {cold[0]:.2f} s "
+                f"({later / cold[0]:.3f} x), or {warm[0]:.2f} s with no import ({later / warm[0]:.3f} x)"
             )
 
 
 if __name__ == "__main__":
-    converse(*sys.argv[1:]) if len(sys.argv) == 3 else main()
+    if len(sys.argv) == 3:
+        print(json.dumps([converse(*sys.argv[1:]) for _ in range(2)]))
+    else:
+        main()

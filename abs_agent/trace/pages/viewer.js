@@ -29,21 +29,21 @@ const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 const lastLine = (text) => text.trim().split("\n").pop().slice(0, 200);
 const isScored = (node) => node.trust !== 0 || node.p_correct !== null;
 const isFaulty = (node) => node.error !== null || node.objections.length > 0;
+const isRejected = (node) => node.feedback !== null;
 const leaderOf = (node) => nodes.get(node.merged_into) ?? node;
 const sourceOf = (node) => nodes.get(node.repairs ?? node.parent);
 
 function gist(node) {
-  if (node.error !== null) return `Failed: ${node.error.match(/^\w*(?:Error|Exception)\b.*/m)?.[0] ?? lastLine(node.error)}`;
+  if (node.error !== null) return `✗ ${node.error.match(/^\w*(?:Error|Exception)\b.*/m)?.[0] ?? lastLine(node.error)}`;
   if (node.refusal !== null) return `No answer: ${node.refusal}`;
   if (!node.is_proposal) return lastLine(node.step);
   return `→ ${node.figures.length ? "a chart" : (node.answer ?? lastLine(node.observation))}`;
 }
 
 function card(node) {
-  const from = node.repairs !== null ? ` repairs ${node.repairs}` : node.parent !== null ? ` after ${node.parent}` : "";
   const trust = isScored(node) ? `trust ${Math.exp(node.trust).toFixed(2)}` : "";
-  const fate = node.fate === "merged" ? `same as ${node.merged_into}` : node.fate;
-  const top = element("span", "top", element("span", "", `${node.id}${from} · ${fate}`), element("span", "", trust));
+  const fate = { merged: `same as #${node.merged_into}`, kept: isRejected(node) ? "kept, but rejected" : "kept" }[node.fate] ?? node.fate;
+  const top = element("span", "top", element("span", "", `#${node.id} ${fate}`), element("span", "", trust));
   const button = element("button", `node ${node.fate}`, top);
   if (node.fate !== "merged") {
     const below = node.objections.length ? `check: ${node.objections[0].check}` : lastLine(node.step);
@@ -123,7 +123,9 @@ function scores(node) {
 function describe(node) {
   const story = [
     node.fate === "merged" ? `Merged: it means the same as step ${node.merged_into}.` : FATES[node.fate],
+    isRejected(node) && (isFaulty(node) ? "It was rejected for a fault." : "The verifier rejected it."),
     winning.has(node.id) && "It is on the winning path.",
+    node.round > 1 && !sourceOf(node) && "It is a fresh start from the question.",
     node.repairs !== null && `It was written to repair step ${node.repairs}.`,
     node.p_correct !== null && node.verifier_prompt === null && "Its verdict needed no call of its own.",
     node.reused && "The reply came from the response cache.",

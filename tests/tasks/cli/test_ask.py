@@ -54,7 +54,7 @@ def test_json_is_one_object_with_the_fixed_keys(capsys):
 def test_a_contested_answer_shows_the_runner_up_and_its_code(capsys):
     assert ask(["answer = len(df)", "answer = df['region'].nunique()"]) == 0
     err = capsys.readouterr().err
-    assert "CONTESTED. The paths reached different answers. It has 50% of the vote." in err
+    assert "CONTESTED. The paths reached different answers. This one has 50% of the vote." in err
     assert "Also proposed (50% of the vote): 4\n    answer = df['region'].nunique()" in err
 
 

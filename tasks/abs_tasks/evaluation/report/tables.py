@@ -103,7 +103,7 @@ def _differences(entries: Sequence[Entry]) -> Table:
     columns = {"Run": "", "Against": "", "Difference, points": "+.1f", "Gained": "d", "Lost": "d", "p": ".3f"}
     caption = (
         "On the same questions, with Bonett and Price's interval and McNemar's exact p, uncorrected for the "
-        "number of pairs. An interval that holds 0 shows no difference."
+        "number of pairs. An interval that holds 0 cannot tell the two apart."
     )
     return Table("Paired differences", caption, columns, rows)
 
