@@ -47,7 +47,7 @@ class Game24(ProseTask[Hand]):
     max_chain_tokens = 256
     rules = (
         "Make 24 from four numbers with + - * and /, using each number once. "
-        "A step combines two of the numbers that are left."
+        "There are exactly three steps, and each combines two of the numbers that are left."
     )
 
     def __init__(self, numbers: Sequence[int], *, move_checks: bool = True) -> None:
