@@ -5,6 +5,7 @@ The original trains its verifier. This one is prompted.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
@@ -18,7 +19,7 @@ from abs_agent.stepwise import require_stepwise
 from abs_agent.task import Step
 
 _DEDUCE = 'Begin each step with its premises, as in "From the problem, …" or "From step 1, …".'
-_CHECK = "Premises:\n{premises}\n\nReview this step only for whether it follows from those premises:\n{step}"
+_CHECK = "Judge only whether the step follows from the problem and the steps shown."
 _CITED = re.compile(r"(?i)\b(?:from|and|by|in|using) steps? (\d{1,3}(?:(?:,| and|, and) \d{1,3})*)")
 
 
@@ -52,8 +53,8 @@ class DeductiveBeam:
             return Draw(node, settings.samples, may_repair=False, prompt=tuple(prompt))
 
         async def rate(node: Node) -> None:
-            given = ["The problem.", *(step.text for step in premises(node.path[:-1], node.step))]
-            shown = task.conversation([], _CHECK.format(premises="\n".join(given), step=node.step.text))
+            *opening, last = task.verifier_prompt(premises(node.path[:-1], node.step), node.step)
+            shown = [*opening, replace(last, content=f"{last.content}\n{_CHECK}")]
             await search.judge(node, relative=True, shown=shown)
             node.trust = trust(0.0, node.verdict.p_correct if node.verdict else 1.0, weight=0)
 

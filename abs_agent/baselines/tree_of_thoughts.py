@@ -10,7 +10,7 @@ from pydantic import Field
 
 from abs_agent.baselines.breadth import breadth_first, calls_at_width
 from abs_agent.events import StepJudged
-from abs_agent.models.protocol import Request
+from abs_agent.models.protocol import Message, Request
 from abs_agent.search.node import Node, Verdict
 from abs_agent.search.search import Draw, Search
 from abs_agent.settings import Settings
@@ -26,8 +26,9 @@ _PROPOSE = (
     '"Option 1: …". If nothing is left to work out, write "Option 1: Answer: …".'
 )
 _RATE = (
-    "Rate this attempt:\n{steps}\n\nWill it lead to the right answer? Say why in one short sentence, "
-    "then end with one word: sure, likely or impossible."
+    "{problem}\n\nRate this attempt, which may be unfinished:\n{steps}\n\n"
+    "Can it lead to the right answer? Say why in one short sentence, then end with one word: "
+    "sure, likely or impossible."
 )
 
 
@@ -58,7 +59,8 @@ class TreeOfThoughts:
                 await search.judge(node, relative=True)
                 node.trust = math.log(max(node.verdict.p_correct if node.verdict else 1.0, 1e-6))
                 return
-            prompt = task.conversation([], _RATE.format(steps=task.code(node.path)))
+            # With the task's solved examples before it, a model solves the problem again.
+            prompt = [Message("user", _RATE.format(problem=task.statement, steps=task.code(node.path)))]
             request = Request((), n=settings.ratings, temperature=settings.temperature, max_tokens=128)
             replies = await search.review(search.verifier, node, lambda: prompt, request)
             words = [found[-1].lower() for reply in replies if (found := _RATING.findall(reply.text))]

@@ -12,10 +12,13 @@ from abs_tasks.reasoning.examples import examples_of
 from abs_tasks.reasoning.forms import Choice, Kind, chosen, same_answer
 from abs_tasks.reasoning.posing import pose
 from abs_tasks.sandbox_options import SandboxOptions
-from abs_tasks.templates import render
 from abs_tasks.user_notes import Notes
 from abs_tasks.values import shorten
 
+_INSTRUCTIONS = (
+    "Solve the problem with one short Python block that computes `answer`, and reply with nothing else. "
+    "Let the code do all the arithmetic."
+)
 # Fifteen digits drop the noise of binary arithmetic, as in 0.1 + 0.2.
 _AS_TEXT = "format(answer, '.15g') if isinstance(answer, float) else str(answer)[:2000]"
 
@@ -38,9 +41,9 @@ class Calculation(KernelTask):
         super().__init__(sandbox)
         posed = pose(problem, kind, choices, notes)
         self.statement, self._form = posed.text, posed.form
-        examples = examples_of("code")
-        self._beginning = [Message("system", render(__package__, "code.jinja", judged=examples.judged))]
-        for shown in examples.solved:
+        self._examples = examples_of("code")
+        self._beginning = [Message("system", _INSTRUCTIONS)]
+        for shown in self._examples.solved:
             self._beginning += [Message("user", shown.problem), Message("assistant", shown.solution)]
 
     def sandbox_contents(self) -> Mapping[str, Any]:
@@ -71,7 +74,8 @@ class Calculation(KernelTask):
         return self._conversation(path, f"An earlier attempt was wrong.{gave}\n{feedback.message}")
 
     def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
-        return self._conversation(path, f"Review this step:\n{fenced(step.text)}\n{step.observation.text}")
+        *earlier, last = (f"{fenced(each.text)}\n{each.observation.text}" for each in (*path, step))
+        return self._examples.review(self.statement, "\n".join(earlier), last)
 
     def same_answer(self, first: object, second: object) -> bool:
         return same_answer(first, second)

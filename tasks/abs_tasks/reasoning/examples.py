@@ -6,21 +6,36 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal
 
+from abs_agent.models.protocol import Message
 from abs_agent.stepwise import Demonstration
+from abs_agent.verifier import QUESTION
 
 Subject = Literal["general", "arithmetic", "algebra", "commonsense", "facts", "dates", "game24", "code"]
+_REVIEWING = "You review steps of other people's solutions. Say only yes or no."
 
 
 @dataclass(frozen=True, slots=True)
 class Examples:
     solved: tuple[Demonstration, ...]
     """Prompts show the first two. The rest widen the range of difficulty for a method that chooses."""
-    judged: str
-    """Right and wrong steps with their verdicts."""
+    judged: tuple[Message, ...]
+    """Right and wrong steps, each followed by its verdict."""
+
+    def review(self, problem: str, earlier: str, step: str) -> list[Message]:
+        """It shows no solved example, after which a small model solves again and gives no verdict."""
+        return [Message("system", _REVIEWING), *self.judged, Message("user", _review(problem, earlier, step))]
 
 
 @cache
 def examples_of(subject: Subject) -> Examples:
     data = tomllib.loads((files(__package__) / "prompts" / f"{subject}.toml").read_text(encoding="utf-8"))
     solved = (Demonstration(each["problem"].strip(), each["solution"].strip()) for each in data["solved"])
-    return Examples(tuple(solved), data["judged"].strip())
+    judged: list[Message] = []
+    for each in data["judged"]:
+        shown = _review(each["problem"], "", each["step"].strip())
+        judged += [Message("user", f"{shown}\n\n{QUESTION}"), Message("assistant", each["verdict"])]
+    return Examples(tuple(solved), tuple(judged))
+
+
+def _review(problem: str, earlier: str, step: str) -> str:
+    return "\n".join(filter(None, [problem, earlier and f"So far:\n{earlier}", f"To review:\n{step}"]))

@@ -46,14 +46,14 @@ class Game24(ProseTask[Hand]):
     max_step_tokens = 80
     max_chain_tokens = 256
     rules = (
-        "Make 24 from four numbers with + - * and /, using each number once. "
+        "Use only + - * and /, and each number once. "
         "There are exactly three steps, and each combines two of the numbers that are left."
     )
 
     def __init__(self, numbers: Sequence[int], *, move_checks: bool = True) -> None:
         if len(numbers) != 4 or not all(type(number) is int and 0 <= number < 10**6 for number in numbers):
             raise InputError("The Game of 24 takes four whole numbers under a million, such as 4 7 8 8.")
-        super().__init__(" ".join(map(str, numbers)), "game24", "the whole expression")
+        super().__init__(f"Make 24 from {' '.join(map(str, numbers))}.", "game24", "the whole expression")
         self._numbers, self._checks = tuple(numbers), move_checks
 
     async def first_state(self) -> Hand:

@@ -13,8 +13,6 @@ from abs_tasks.values import shorten
 
 
 class ProseTask(StepwiseTask[State]):
-    """Step and verdict prompts begin alike, so that a provider reads their beginning only once."""
-
     max_steps = 12
     max_step_tokens = 200
     stop = STOP
@@ -22,13 +20,11 @@ class ProseTask(StepwiseTask[State]):
     rules: ClassVar[str] = ""
 
     def __init__(self, statement: str, subject: Subject, wanted: str) -> None:
-        examples = examples_of(subject)
+        self._examples = examples = examples_of(subject)
         self.statement = statement
         self.demonstrations = examples.solved
         self._shown = examples.solved[:2]
-        self._system = render(
-            __package__, "prose.jinja", rules=self.rules, wanted=wanted, judged=examples.judged
-        )
+        self._system = render(__package__, "prose.jinja", rules=self.rules, wanted=wanted)
 
     def conversation(
         self, path: Sequence[Step], request: str, demonstrations: Sequence[Demonstration] | None = None
@@ -50,7 +46,9 @@ class ProseTask(StepwiseTask[State]):
         return self.conversation(path, request.strip())
 
     def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
-        return self.conversation(path, f"Review this step:\n{step.text}\n{step.observation.text}".strip())
+        return self._examples.review(
+            self.statement, self.code(path), f"{step.text}\n{step.observation.text}".strip()
+        )
 
     def find_step(self, reply: str) -> str | None:
         return first_step(reply)

@@ -61,4 +61,4 @@ def write_sample(folder, name):
 
 def right_answer(messages, sample):
     asked = messages[0]["content"]
-    return "yes" if "and yes or no" in asked else "(5 - 3) * 2 * 6" if "Make 24" in asked else "12"
+    return "yes" if "and yes or no" in asked else "(5 - 3) * 2 * 6" if "each number once" in asked else "12"

@@ -73,7 +73,7 @@ def test_division_loses_nothing(a, b, c):
 
 async def test_our_own_examples_are_legal_games():
     for shown in examples_of("game24").solved:
-        numbers = [*map(int, shown.problem.split())]
+        numbers = [*map(int, re.findall(r"\d+", shown.problem)[1:])]
         *moves, answer = shown.solution.splitlines()
         assert (await play(numbers, *moves)).verified
         assert fault_in(answer.removeprefix("Answer: "), numbers) is None

@@ -1,9 +1,10 @@
 import json
+import re
 
 import pytest
 
-from abs_agent import make_method
-from abs_tasks import solve
+from abs_agent import Observation, Step, make_method
+from abs_tasks import Calculation, Game24, Problem, solve
 from abs_tasks.cli.app import run
 from tests.scripts import py, reasoner, script, sent
 from tests.standin.provider import Provider
@@ -121,3 +122,12 @@ def test_bad_input_is_named_before_any_call(words, cause, capsys):
     with Provider(reasoner("1")) as provider:
         assert command(provider, *words) == 2
     assert cause in capsys.readouterr().err and not provider.requests
+
+
+@pytest.mark.parametrize(
+    "task", [Problem("Who?"), Problem("Is it?", kind="yes-no"), Game24([1, 2, 3, 4]), Calculation("Sum?")]
+)
+def test_a_verdict_is_asked_after_examples_of_verdicts_only(task):
+    messages = task.verifier_prompt([Step("First.", Observation())], Step("Second.", Observation()))
+    assert {message.content for message in messages if message.role == "assistant"} == {"yes", "no"}
+    assert re.search(rf"(?s){re.escape(task.statement)}.*First.*To review.*Second", messages[-1].content)
