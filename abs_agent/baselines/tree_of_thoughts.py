@@ -21,10 +21,9 @@ _P_CORRECT = {"sure": 1.0, "likely": 0.5, "impossible": 0.0}
 _RATING = re.compile(r"(?i)\b(?<!not )(sure|likely|impossible)\b")
 _ITEM = re.compile(r"(?im)^[\s*#]*(?:option\s*\d+\s*[:.)]|[-•]\s|\d+[.)]\s)[\s*]*(\S.*)")
 
-_PROPOSE = (
-    "Do not solve it yet. List {count} different options for step {number} alone, one on each line, as "
-    '"Option 1: …". If nothing is left to work out, write "Option 1: Answer: …".'
-)
+_PROPOSE = 'List {count} different options for step {number} alone, one short line each, as "Option 1: …".'
+# Asked only for further steps, a model seldom comes to an end.
+_CONCLUDE = 'Make the last option the conclusion, as "Option {count}: Answer: …".'
 _RATE = (
     "{problem}\n\nRate this attempt, which may be unfinished:\n{steps}\n\n"
     "Can it lead to the right answer? Say why in one short sentence, then end with one word: "
@@ -51,7 +50,11 @@ class TreeOfThoughts:
 
         def propose(node: Node | None) -> Draw:
             path = node.path if node else []
-            prompt = task.conversation(path, _PROPOSE.format(count=settings.samples, number=len(path) + 1))
+            request = f"{_PROPOSE} {_CONCLUDE}" if path else f"Do not solve it yet. {_PROPOSE}"
+            so_far = f"Steps so far:\n{task.code(path)}\n\n" if path else ""
+            prompt = task.conversation(
+                [], so_far + request.format(count=settings.samples, number=len(path) + 1)
+            )
             return Draw(node, settings.samples, may_repair=False, prompt=tuple(prompt), split=_options)
 
         async def rate(node: Node) -> None:
@@ -77,7 +80,9 @@ class TreeOfThoughts:
             draw=propose,
             temperature=settings.temperature,
             rate=rate,
-            select=lambda nodes: sorted(nodes, key=lambda node: -node.trust)[: settings.width],
+            select=lambda nodes: sorted(nodes, key=lambda node: (-node.trust, not node.is_proposal))[
+                : settings.width
+            ],
         )
 
     def expected_calls(self, steps: int) -> tuple[int, int]:
