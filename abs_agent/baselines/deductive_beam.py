@@ -45,11 +45,7 @@ class DeductiveBeam:
         task, settings = require_stepwise(search.task, self.name), self.settings
 
         def deduce(node: Node | None) -> Draw:
-            prompt = (
-                task.conversation(node.path, f"Continue. {_DEDUCE}")
-                if node
-                else task.conversation([], _DEDUCE)
-            )
+            prompt = task.conversation(node.path if node else [], _DEDUCE)
             return Draw(node, settings.samples, may_repair=False, prompt=tuple(prompt))
 
         async def rate(node: Node) -> None:

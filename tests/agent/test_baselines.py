@@ -214,7 +214,7 @@ async def test_dbs_shows_the_verifier_only_the_premises_that_a_step_names_and_ra
         last = messages[-1]["content"]
         if last.endswith("yes or no."):
             return Say("yes", p_yes=0.1 if "leap" in last else 0.9)
-        so_far = messages[-2]["content"] if last.startswith("Continue") else ""
+        so_far = last.partition("So far:")[2].partition("\n\n")[0]
         if "Step 2" in so_far:
             return [
                 Say("Step 3: From step 2, a leap.\nAnswer: 1", -0.01),

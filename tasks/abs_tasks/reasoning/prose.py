@@ -29,16 +29,18 @@ class ProseTask(StepwiseTask[State]):
     def conversation(
         self, path: Sequence[Step], request: str, demonstrations: Sequence[Demonstration] | None = None
     ) -> Sequence[Message]:
+        examples = self._shown if demonstrations is None else demonstrations
         messages = [Message("system", self._system)]
-        for shown in self._shown if demonstrations is None else demonstrations:
-            messages += [Message("user", shown.problem), Message("assistant", shown.solution)]
-        if not path:
-            return [*messages, Message("user", f"{self.statement}\n\n{request}".rstrip())]
-        so_far = Message("assistant", self.code(path))
-        return [*messages, Message("user", self.statement), so_far, Message("user", request)]
+        for shown in examples:
+            # Without an example of going on, a small model starts again from the first step.
+            given = shown.solution.splitlines()[:1] if path and shown is examples[-1] else []
+            rest = shown.solution.splitlines()[len(given) :]
+            messages += [Message("user", _asked(shown.problem, given)), Message("assistant", "\n".join(rest))]
+        asked = _asked(self.statement, [step.text for step in path], request)
+        return [*messages, Message("user", asked)]
 
     def prompt(self, path: Sequence[Step], feedback: Feedback | None) -> Sequence[Message]:
-        request = f"{path[-1].observation.text} Continue with the next step.".strip() if path else ""
+        request = path[-1].observation.text if path else ""
         if feedback:
             # Shown whole, a rejected step is copied.
             said = shorten(feedback.step.text.splitlines()[-1], 200) if feedback.step.text else ""
@@ -56,3 +58,9 @@ class ProseTask(StepwiseTask[State]):
     def shorten(self) -> bool:
         had_examples, self._shown = bool(self._shown), self._shown[:-1]
         return had_examples
+
+
+def _asked(problem: str, steps: Sequence[str], request: str = "") -> str:
+    so_far = "\n".join(["So far:", *steps]) if steps else ""
+    going_on = f'Continue from "Step {len(steps) + 1}:", or give the answer.' if steps else ""
+    return "\n\n".join(filter(None, [problem, so_far, f"{request} {going_on}".strip()]))
