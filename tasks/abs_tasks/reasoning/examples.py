@@ -11,7 +11,10 @@ from abs_agent.stepwise import Demonstration
 from abs_agent.verifier import QUESTION
 
 Subject = Literal["general", "arithmetic", "algebra", "commonsense", "facts", "dates", "game24", "code"]
-_REVIEWING = "You review steps of other people's solutions. Say only yes or no."
+_REVIEWING = (
+    "You review steps of other people's solutions. A step is correct if what it says is true, "
+    "even if it is only a beginning. Say only yes or no."
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,7 +44,7 @@ class ProseTask(StepwiseTask[State]):
         if feedback:
             # Shown whole, a rejected step is copied.
             said = shorten(feedback.step.text.splitlines()[-1], 200) if feedback.step.text else ""
-            request = f'An earlier attempt ended in "{said}". {feedback.message} Take care.\n{request}'
+            request = f'(Someone else wrote "{said}". {feedback.message} Do better.) {request}'
         return self.conversation(path, request.strip())
 
     def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
