@@ -18,7 +18,9 @@ from abs_agent.settings import Settings
 from abs_agent.stepwise import require_stepwise
 from abs_agent.task import Step
 
-_DEDUCE = 'Begin each step with its premises, as in "From the problem, …" or "From step 1, …".'
+_DEDUCE = (
+    'Each step must add something new, and end with its premises: "(from the problem)" or "(from step 1)".'
+)
 _CHECK = "Judge only whether the step follows from the problem and the steps shown."
 _CITED = re.compile(r"(?i)\b(?:from|and|by|in|using) steps? (\d{1,3}(?:(?:,| and|, and) \d{1,3})*)")
 
