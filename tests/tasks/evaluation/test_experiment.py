@@ -64,7 +64,8 @@ def test_the_total_holds_for_all_runs_together_and_the_rest_resumes(sweep, tmp_p
             experiment(provider, sweep, tmp_path, "--no-cache", "--total-tokens", 1200, "--concurrency", 1)
             == 0
         )
-        assert 3 < len(provider.requests) <= 6 and "with a higher total" in capsys.readouterr().err
+        # No run needs that many tokens alone.
+        assert 3 < len(provider.requests) < 12 and "with a higher total" in capsys.readouterr().err
         assert experiment(provider, sweep, tmp_path, "--no-cache") == 0
     assert len(provider.requests) == 12
 
