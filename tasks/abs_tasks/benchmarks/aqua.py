@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from abs_tasks.benchmarks.json_lines import read_json_lines
-from abs_tasks.benchmarks.protocol import Download, Row, Score
-from abs_tasks.benchmarks.reasoning import ReasoningBenchmark, Worded, mark_choice, rows_of
+from abs_tasks.benchmarks.protocol import Download, Row
+from abs_tasks.benchmarks.reasoning import ChoiceBenchmark, Worded, rows_of
 
 
 class _Line(BaseModel):
@@ -22,7 +22,7 @@ class _Line(BaseModel):
         return Worded(self.question, tuple(re.sub(r"^(?:[A-Z]\)\s*)+", "", text) for text in self.options))
 
 
-class AQuA(ReasoningBenchmark[str]):
+class AQuA(ChoiceBenchmark):
     name = "aqua"
     subject = "algebra"
     switches = ("code_steps",)
@@ -38,6 +38,3 @@ class AQuA(ReasoningBenchmark[str]):
         return rows_of(
             (None, line.worded(), line.correct) for line in read_json_lines(path, _Line, "an AQuA row")
         )
-
-    def mark(self, row: Row[Worded, str], output: str) -> Score:
-        return mark_choice(row, output)

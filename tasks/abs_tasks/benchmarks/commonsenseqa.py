@@ -5,8 +5,8 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from abs_tasks.benchmarks.json_lines import read_json_lines
-from abs_tasks.benchmarks.protocol import Download, Row, Score
-from abs_tasks.benchmarks.reasoning import ReasoningBenchmark, Worded, mark_choice, rows_of
+from abs_tasks.benchmarks.protocol import Download, Row
+from abs_tasks.benchmarks.reasoning import ChoiceBenchmark, Worded, rows_of
 
 
 class _Choice(BaseModel):
@@ -28,7 +28,7 @@ class _Line(BaseModel):
     answer: str = Field(alias="answerKey", pattern="^[A-Z]$")
 
 
-class CommonsenseQA(ReasoningBenchmark[str]):
+class CommonsenseQA(ChoiceBenchmark):
     name = "commonsenseqa"
     subject = "commonsense"
     typical_steps = 2
@@ -42,6 +42,3 @@ class CommonsenseQA(ReasoningBenchmark[str]):
     def load(self, path: Path) -> list[Row[Worded, str]]:
         lines = read_json_lines(path, _Line, "a CommonsenseQA row with its answer")
         return rows_of((line.id, line.question.worded(), line.answer) for line in lines)
-
-    def mark(self, row: Row[Worded, str], output: str) -> Score:
-        return mark_choice(row, output)

@@ -7,8 +7,8 @@ from typing import Self
 
 from pydantic import BaseModel, model_validator
 
-from abs_tasks.benchmarks.protocol import Download, Row, Score
-from abs_tasks.benchmarks.reasoning import ReasoningBenchmark, Worded, mark_choice, read_json, rows_of
+from abs_tasks.benchmarks.protocol import Download, Row
+from abs_tasks.benchmarks.reasoning import ChoiceBenchmark, Worded, read_json, rows_of
 from abs_tasks.reasoning.forms import options_in
 
 
@@ -39,7 +39,7 @@ class _File(BaseModel):
     examples: list[_Example]
 
 
-class Dates(ReasoningBenchmark[str]):
+class Dates(ChoiceBenchmark):
     name = "date"
     subject = "dates"
     trust_lambda = 0.2
@@ -53,6 +53,3 @@ class Dates(ReasoningBenchmark[str]):
     def load(self, path: Path) -> list[Row[Worded, str]]:
         file = read_json(path, _File, "the Date Understanding file of BIG-bench or BIG-Bench Hard")
         return rows_of(example.posed() for example in file.examples)
-
-    def mark(self, row: Row[Worded, str], output: str) -> Score:
-        return mark_choice(row, output)

@@ -89,9 +89,10 @@ def answer_in(output: str) -> str:
     return plain(rest.strip(" :\n").partition("\n")[0] if cue else stated.text if stated else output)
 
 
-def mark_choice(row: Row[Worded, str], output: str) -> Score:
-    letter = Choice(row.question.choices).read(answer_in(output))
-    return NO_ANSWER if letter is None else Score(float(letter == row.reference))
+class ChoiceBenchmark(ReasoningBenchmark[str]):
+    def mark(self, row: Row[Worded, str], output: str) -> Score:
+        letter = Choice(row.question.choices).read(answer_in(output))
+        return NO_ANSWER if letter is None else Score(float(letter == row.reference))
 
 
 def read_json(path: Path, shape: type[Shape], what: str) -> Shape:
