@@ -14,7 +14,7 @@ from abs_agent.errors import InputError
 from abs_agent.result import Result
 from abs_tasks.escaping import spreadsheet_text
 from abs_tasks.values import distinct_labels, is_missing, to_json, with_labels
-from abs_tasks.writing import write_file
+from abs_tasks.writing import unused_name, write_file
 
 FORMATS = (".csv", ".xlsx", ".parquet", ".png", ".svg")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -74,10 +74,13 @@ def _save_charts(charts: Sequence[bytes | str], path: Path) -> list[str]:
         raise InputError(
             f"The answer has no chart to save in {path}. Ask for one, or save it as .csv or .xlsx."
         )
-    paths = [path, *(path.with_stem(f"{path.stem}-{number}") for number in range(2, len(charts) + 1))]
-    for target, chart in zip(paths, charts, strict=True):
+    notes: list[str] = []
+    for chart in charts:
+        # Only the first file was named by the user, so only that one may be replaced.
+        target = unused_name(path) if notes else path
         write_file(target, chart)
-    return [f"Saved {target}." for target in paths]
+        notes.append(f"Saved {target}.")
+    return notes
 
 
 def _save_csv(table: pd.DataFrame, path: Path) -> list[str]:

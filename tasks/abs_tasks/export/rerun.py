@@ -30,7 +30,9 @@ class Rerun:
             raise InputError(f"Name the files that hold these tables: {', '.join(names)}.")
         read = read_tables(*files, **options)
         self.tables = _renamed(read, names)
-        self._as_read = Tables({name: table.copy(deep=False) for name, table in self.tables.items()})
+        # Before pandas 3, a step's edits reach a shallow copy.
+        deep = pd.__version__ < "3"
+        self._as_read = Tables({name: table.copy(deep=deep) for name, table in self.tables.items()})
         self._probe = Probe()
         self._save: Sequence[Path] = ()
         self._stdout = sys.stdout

@@ -102,3 +102,12 @@ def test_what_cannot_be_saved_whole_is_refused_and_the_old_file_kept(answer, nam
     with pytest.raises(InputError, match=cause):
         save(answer, tmp_path / name)
     assert (tmp_path / name).read_text() == "old"
+
+
+def test_a_second_chart_replaces_no_file(tmp_path):
+    (tmp_path / "a-2.png").write_bytes(b"mine")
+    save_answer(
+        SimpleNamespace(status="agreed", answer=1, figures=(b"1", b"2"), svg_figures=()), tmp_path / "a.png"
+    )
+    saved = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    assert saved == {"a.png": b"1", "a-2.png": b"mine", "a-3.png": b"2"}
