@@ -21,6 +21,9 @@ def find_code(reply: str) -> str | None:
     Blocks that name no language count only when there is no other, since they often hold made-up output.
     """
     reply = _ONE_LINE.sub(lambda found: f"```python\n{found[1]}\n```", reply.replace("\r\n", "\n"))
+    # A small model sometimes closes a block that it never opened.
+    if reply.count("```") == 1 and reply.rstrip().endswith("\n```") and parse(reply.rstrip()[:-3]):
+        reply = f"```python\n{reply}"
     blocks = [
         (found["language"].lower(), textwrap.dedent(found["code"]).strip("\n").rstrip())
         for found in _BLOCK.finditer(reply)

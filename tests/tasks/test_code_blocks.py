@@ -20,6 +20,8 @@ from abs_tasks.code_blocks import find_code
         ("```python\nx = 1\n``", "x = 1"),
         ("~~~python\nx = 1\n~~~", "x = 1"),
         ("```python\nx = '```' + y\n```", "x = '```' + y"),
+        ("x = 1\ny = 2\n```", "x = 1\ny = 2"),
+        ("It is this one:\n```", None),
         ("The answer is 42.", None),
         ("answer = 42", None),
         ("```python\n```", None),
