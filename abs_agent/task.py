@@ -107,6 +107,10 @@ class Task(ABC, Generic[State]):
             parts.append(f"This next step was rejected: {feedback.step.text}\n{feedback.message}")
         return [Message("system", self.instructions), Message("user", "\n\n".join(parts))]
 
+    def preamble(self) -> Sequence[Message]:
+        """The messages that begin its prompts whatever the problem is. They may be kept on disk."""
+        return ()
+
     def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
         """Show `step` for judging. The verifier adds its yes-or-no question to the last message."""
         parts = [self.statement, *map(_shown, path), f"Step to judge: {_shown(step)}"]

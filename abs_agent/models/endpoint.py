@@ -121,6 +121,8 @@ class Endpoint:
             gate.passage() as entered_at,
         ):
             address = await self.route.address()
+            if request.preamble:
+                await self.route.expect(request.messages[: request.preamble])
             outcome = await self._send(address, request, sent)
             if isinstance(outcome, Response):
                 gate.grow()

@@ -28,6 +28,8 @@ class Request:
     """How many alternatives to report for each token."""
     seed: int = 0
     purpose: Literal["generation", "verification"] = "generation"
+    preamble: int = 0
+    """How many of the first messages begin every such prompt and hold nothing of the user's."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,6 +62,9 @@ class Route(Protocol):
     async def count(self, messages: Sequence[Message]) -> int | None:
         """The prompt's tokens, where they can be had exactly and for free."""
 
+    async def expect(self, preamble: Sequence[Message]) -> None:
+        """Get ready for prompts that begin with these messages."""
+
 
 class HostedRoute:
     def __init__(self, name: str, api_base: str | None, api_key: str | None, timeout: float) -> None:
@@ -89,6 +92,9 @@ class HostedRoute:
 
     async def count(self, messages: Sequence[Message]) -> int | None:
         return None
+
+    async def expect(self, preamble: Sequence[Message]) -> None:
+        """A provider keeps prefixes by itself."""
 
     def _find_address(self, litellm: Any) -> Address:
         model, provider, found_key, _ = self._resolve(litellm)
@@ -164,11 +170,17 @@ class EmbeddedRoute:
         return Address("hosted_vllm", arguments, "The embedded server", "its key", 24 * 3600.0, server.slots)
 
     async def count(self, messages: Sequence[Message]) -> int | None:
-        server = await self._model.server()
-        root, key = server.api_base.removesuffix("/v1"), server.api_key
-        chat = {"messages": [asdict(message) for message in messages], **server.extra_body}
-        if not (rendered := await library.post(f"{root}/apply-template", key, chat)):
+        if not (rendered := await self._post("apply-template", messages=list(map(asdict, messages)))):
             return None
-        text = {"content": rendered["prompt"], "add_special": True, "parse_special": True}
-        counted = await library.post(f"{root}/tokenize", key, text)
+        counted = await self._post(
+            "tokenize", content=rendered["prompt"], add_special=True, parse_special=True
+        )
         return len(counted["tokens"]) if counted else None
+
+    async def expect(self, preamble: Sequence[Message]) -> None:
+        await self._post("preamble", messages=list(map(asdict, preamble)))
+
+    async def _post(self, path: str, **body: object) -> Any:
+        server = await self._model.server()
+        url = f"{server.api_base.removesuffix('/v1')}/{path}"
+        return await library.post(url, server.api_key, body | server.extra_body)

@@ -27,8 +27,10 @@ class Calls:
         """Send `request` with the messages of `prompt`, which is built again whenever it is too long."""
         while True:
             messages = tuple(prompt())
+            preamble = tuple(self._task.preamble())
+            shared = len(preamble) if messages[: len(preamble)] == preamble else 0
             try:
-                reply = await model.complete(replace(request, messages=messages))
+                reply = await model.complete(replace(request, messages=messages, preamble=shared))
             except BudgetSpent as limit:
                 self.stopped = self.stopped or str(limit)
             except CallFailed as failure:

@@ -39,7 +39,13 @@ class EmbeddedModel:
         file = await self._file(shelf)
         ready = await process.result_of(
             ("serve", os.fspath(file.path), file.sha256),
-            {"path": os.fspath(file.path), "chat_template": file.chat_template, "threads": threads},
+            {
+                "path": os.fspath(file.path),
+                "sha256": file.sha256,
+                "chat_template": file.chat_template,
+                "threads": threads,
+                "preambles": os.fspath(shelf.folder / "preambles"),
+            },
             doing=f"start {self.name}",
         )
         return Server(

@@ -1,10 +1,14 @@
 """llama.cpp's server, with our settings. Runs in the worker."""
 
+import os
 import secrets
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import xllamacpp
 
+from abs_agent.models.embedded.preambles import Preambles
 from abs_agent.models.embedded.progress import Reporter
 from abs_agent.models.embedded.turnstile import Turnstile
 
@@ -13,10 +17,17 @@ SLOTS = 4
 CONTEXT = 8192 + SLOTS * 512
 
 
-def serve(path: str, chat_template: str | None, threads: int, reporter: Reporter) -> None:
+def serve(
+    path: str, sha256: str, chat_template: str | None, threads: int, preambles: str, reporter: Reporter
+) -> None:
     api_key = secrets.token_urlsafe(32)
-    server = xllamacpp.Server(settings(path, chat_template, threads, api_key))
-    with Turnstile(server.listening_address, api_key) as front:
+    params = settings(path, chat_template, threads, api_key)
+    with suppress(OSError):
+        Path(preambles).mkdir(exist_ok=True)
+        params.slot_save_path = preambles + os.sep
+    server = xllamacpp.Server(params)
+    kept = Preambles(server.listening_address, api_key, Path(preambles), f"{sha256} {xllamacpp.__version__}")
+    with Turnstile(server.listening_address, api_key, kept.load) as front:
         reporter.send(ready={"address": front.address, "api_key": api_key, "slots": SLOTS})
         front.serve_forever()
 
@@ -33,6 +44,8 @@ def settings(path: str, chat_template: str | None, threads: int, api_key: str) -
     params.n_parallel = SLOTS
     params.n_ctx = CONTEXT
     params.kv_unified = True
+    # On a processor, flash attention makes writing after a long prompt much slower.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     # The weights are repacked for the processor as they load, so a mapped file would be a second copy.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     # Prompts that lost their slot wait here, which matters when several questions take turns.

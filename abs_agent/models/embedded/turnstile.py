@@ -10,10 +10,12 @@ import json
 import selectors
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
+from typing import Any
 from urllib.parse import urlsplit
 
 
@@ -21,8 +23,9 @@ class Turnstile(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, upstream: str, api_key: str) -> None:
+    def __init__(self, upstream: str, api_key: str, load_preamble: Callable[[dict[str, Any]], None]) -> None:
         super().__init__(("127.0.0.1", 0), _Request)
+        self.load_preamble = load_preamble
         self.upstream = ("127.0.0.1", urlsplit(upstream).port or 80)
         self.authorization = f"Bearer {api_key}"
         self.turn = threading.Lock()
@@ -42,6 +45,12 @@ class _Request(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.UNAUTHORIZED, "Invalid API Key")
         elif not length.isdecimal() or "Transfer-Encoding" in self.headers:
             self._refuse(HTTPStatus.LENGTH_REQUIRED, "Send a Content-Length")
+        elif self.path == "/preamble":
+            chat = json.loads(self.rfile.read(int(length)))
+            with self.server.turn:
+                self.server.load_preamble(chat)
+            self.send_response(HTTPStatus.NO_CONTENT)
+            self.end_headers()
         else:
             body = self.rfile.read(int(length))
             head = (

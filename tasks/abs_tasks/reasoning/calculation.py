@@ -73,6 +73,9 @@ class Calculation(KernelTask):
         gave = "" if feedback.step.observation.error else f" It gave {feedback.step.observation.text}."
         return self._conversation(path, f"An earlier attempt was wrong.{gave}\n{feedback.message}")
 
+    def preamble(self) -> Sequence[Message]:
+        return self._beginning
+
     def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
         *earlier, last = (f"{fenced(each.text)}\n{each.observation.text}" for each in (*path, step))
         return self._examples.review(self.statement, "\n".join(earlier), last)

@@ -47,6 +47,9 @@ class ProseTask(StepwiseTask[State]):
             request = f'(Someone else wrote "{said}". {feedback.message} Do better.) {request}'
         return self.conversation(path, request.strip())
 
+    def preamble(self) -> Sequence[Message]:
+        return self.conversation((), "")[:-1]
+
     def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
         return self._examples.review(
             self.statement, self.code(path), f"{step.text}\n{step.observation.text}".strip()

@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from abs_agent import BeamSearch, Budget, EntropyBeam, make_method
+from abs_agent import Agent, BeamSearch, Budget, EntropyBeam, make_method
+from abs_agent.models import Completion, Reply, Usage
 from tests.scripts import Riddle, agent_for, script, sent
 from tests.standin.provider import Provider, Say
 
@@ -170,3 +171,22 @@ async def test_the_order_in_which_calls_finish_changes_nothing(method, budget):
 async def test_calls_of_a_round_run_at_once_under_the_limit():
     _, provider = await solve(["answer 7"], method="paper", concurrency=3, latency=0.5)
     assert provider.most_at_once == 3
+
+
+async def test_only_a_tasks_preamble_is_marked_as_fit_to_keep():
+    class Prefaced(Riddle):
+        def preamble(self):
+            return self.prompt([], None)[:1]
+
+    marked = []
+
+    class Spy:
+        name = "spy"
+
+        async def complete(self, request):
+            marked.append((request.purpose, request.preamble))
+            text = "yes" if request.purpose == "verification" else "answer 7"
+            return Reply((Completion(text),) * request.n, Usage())
+
+    await Agent(Spy(), method="paper").solve(Prefaced())
+    assert set(marked) == {("generation", 1), ("verification", 0)}
