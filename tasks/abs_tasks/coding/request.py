@@ -16,11 +16,10 @@ from abs_tasks.coding.trial import PREPARATION, SURVEY, Trial, failure_text
 from abs_tasks.kernel_task import KernelTask
 from abs_tasks.sandbox_options import SandboxOptions
 from abs_tasks.tables.description import describe
-from abs_tasks.templates import render
+from abs_tasks.templates import preamble_of, render
 from abs_tasks.user_notes import Notes, read_notes, with_notes
 from abs_tasks.values import preview, shorten, to_json
 
-_SYSTEM = "You write and review short Python programs for data analysis."
 _TABLE_NAMES = "import numpy as np\nimport pandas as pd\ndf = next(iter(tables.values()))\n"
 _MADE_UP = "There was nothing to run the code on, so any inputs in it are examples that the model made up."
 _MOST_ROOM, _LEAST_ROOM = 2000, 150
@@ -153,6 +152,9 @@ class CodeRequest(KernelTask):
             has_inputs=self._has_inputs and not self._missing,
         )
 
+    def preamble(self) -> Sequence[Message]:
+        return preamble_of("abs_tasks.coding", "examples.jinja")
+
     def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
         return self._messages("judge.jinja", code=step.text, produced=step.observation.text)
 
@@ -224,7 +226,7 @@ class CodeRequest(KernelTask):
 
     def _messages(self, template: str, **variables: object) -> Sequence[Message]:
         text = render("abs_tasks.coding", template, opening=self._opening, **variables)
-        return [Message("system", _SYSTEM), Message("user", text)]
+        return [*self.preamble(), Message("user", text)]
 
 
 def _valid(what: str, code: str) -> str:

@@ -16,6 +16,7 @@ def quoted(value: object, longest: int | None = _LONGEST) -> str:
     """A cell as a literal on one line, so that nothing in it can pass for a part of the prompt."""
     if isinstance(value, float):
         value = float(f"{value:.10g}")
+        value = int(value) if value.is_integer() and abs(value) < 1e10 else value
     data = to_json(value)
     text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
     if longest and len(text) > longest:

@@ -1,6 +1,5 @@
 """What the model is told about the tables, within a budget of tokens."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +8,16 @@ from typing import Any
 import pandas as pd
 
 from abs_tasks.tables.cells import distinct_text, quoted, sample
-from abs_tasks.tables.probe import is_text, spelling, spelling_groups
+from abs_tasks.tables.mentions import Mentions
+from abs_tasks.tables.probe import is_text, spelling_groups
 from abs_tasks.tables.reading import Tables
 
-_WHOLE_TABLE_TOKENS = 400
+_TINY_TABLE_TOKENS = 80
 _ALL_VALUES = 12
+_CATEGORY_TOKENS = 70
+_EXAMPLE_TOKENS = 22
+# The other decisions show in the columns' types and values, or make no difference to the code.
+_DECISIONS_TOLD = ("totals", "units")
 _KINDS = {"b": "bool", "i": "int", "u": "int", "f": "float", "M": "datetime", "m": "timedelta"}
 
 
@@ -24,17 +28,22 @@ def tokens(text: str) -> int:
 
 def describe(tables: Tables, question: str, *, budget: int, private: bool) -> str:
     """Columns that the question mentions come first for the budget. With `private`, no cell is shown."""
-    asked = _Question(question)
+    asked = Mentions(question)
     room = _Room(budget - 40)
-    notes = [item.private_text if private else item.text for item in tables.decisions]
-    ranked = sorted(
-        (
-            _Column(table, str(name), values, asked, private)
-            for table in tables
-            for name, values in tables[table].items()
-        ),
-        key=lambda column: not column.is_mentioned,
-    )
+    notes = [
+        (item.private_text if private else item.text).removesuffix(item.advice).rstrip()
+        for item in tables.decisions
+        if item.kind in _DECISIONS_TOLD
+    ]
+    columns = [
+        _Column(table, str(name), values, asked, private)
+        for table in tables
+        for name, values in tables[table].items()
+    ]
+    # The reader's spare columns hold the few cells that were no numbers. A model takes them for the data.
+    spare = {(item.table, f"{item.column} (text)") for item in tables.decisions if item.kind == "mixed"}
+    columns = [c for c in columns if (c.table, c.name) not in spare or c.is_mentioned]
+    ranked = sorted(columns, key=lambda column: not column.is_mentioned)
     order = dict.fromkeys([*(column.table for column in ranked if column.is_mentioned), *tables])
     # A heading leaves room for the line that says what was left out of its table.
     headings = {name: _heading(tables, name) for name in order}
@@ -55,13 +64,13 @@ def describe(tables: Tables, question: str, *, budget: int, private: bool) -> st
         frame = tables[name]
         own = {column.name: line for column, line in lines.items() if column.table == name}
         parts += [headings[name], *(own[column] for column in map(str, frame.columns) if column in own)]
-        if len(own) < frame.shape[1]:
-            parts.append(f"({frame.shape[1] - len(own)} more columns are left out; see .columns)")
-        elif not private and (rows := _whole(frame)):
+        if left_out := sum(column.table == name for column in columns) - len(own):
+            parts.append(f"({left_out} more columns are left out; see .columns)")
+        elif not private and len(own) == frame.shape[1] and (rows := _whole(frame)):
             parts += room.take([rows], tokens)
     if len(shown) < len(tables):
         parts.append(f"({len(tables) - len(shown)} more tables are left out; see tables.keys())")
-    parts += [f"Note: {quoted(note, None)[1:-1]}" for note in kept_notes]
+    parts += [f"Note: {quoted(note.replace(chr(34), chr(39)), None)[1:-1]}" for note in kept_notes]
     if len(kept_notes) < len(notes):
         parts.append(f"({len(notes) - len(kept_notes)} more notes are left out)")
     return "\n".join(["<data>", *parts, "</data>"])
@@ -83,26 +92,12 @@ class _Room:
         return taken
 
 
-class _Question:
-    def __init__(self, text: str) -> None:
-        self._text = _words(text)
-        words = re.findall(r"\w[\w.@'-]*\w|\w", text)[:200]
-        self.phrases = [" ".join(words[start : start + n]) for n in (1, 2, 3) for start in range(len(words))]
-
-    def mentions(self, text: str) -> bool:
-        words = _words(text)
-        if words.isascii():
-            return words.strip() != "" and (words in self._text or f"{words[:-1]}s " in self._text)
-        # Many scripts put no spaces between words.
-        return words.strip() in self._text
-
-
 @dataclass(eq=False)
 class _Column:
     table: str
     name: str
     values: "pd.Series[Any]"
-    question: _Question
+    question: Mentions
     private: bool
 
     @cached_property
@@ -137,23 +132,30 @@ class _Column:
     def _asked_values(self) -> list[str]:
         if self.private or not is_text(self.values):
             return []
-        values = self._text
-        if len(values) > 1000:
-            # Too many to read one by one, and perhaps only a sample: look the question's words up.
-            values = list(self.values[self.values.isin(self.question.phrases)].unique())
-        return [value for value in values if len(value) > 1 and self.question.mentions(value)][:5]
+        named = self.question.values_in(self.values, self._text)
+        return named[:5] or self.question.resembling(self._text[:1000])[:3]
 
     def _contents(self) -> Iterator[str]:
         values = self._text
         if not values:
             yield self._range()
-        elif len(values) <= _ALL_VALUES and tokens(_listed(values)) <= 80:
-            yield _listed(values)
         else:
-            yield f"{_listed(list(dict.fromkeys([*self._asked_values, *values[:3]])))}, …"
+            shown = self._shown(values)
+            yield _listed(shown) + ", …" * (len(shown) < len(values))
         untidy = sorted(spelling_groups(values), key=lambda group: not self.question.mentions(group[0]))
         if untidy:
             yield f"one value has several spellings, such as {_listed(untidy[0][:5])}"
+
+    def _shown(self, values: list[str]) -> list[str]:
+        """All of a few categories, since a question may name one in other words. Of the rest, examples."""
+        repeats = len(values) <= 0.7 * self.values.count()
+        room = _CATEGORY_TOKENS if repeats else _EXAMPLE_TOKENS
+        if len(values) <= _ALL_VALUES and tokens(_listed(values)) <= room:
+            return values
+        shown = list(dict.fromkeys([*self._asked_values, *values[:3]]))
+        while len(shown) > max(1, len(self._asked_values)) and tokens(_listed(shown)) > _EXAMPLE_TOKENS:
+            shown.pop()
+        return shown
 
     def _range(self) -> str:
         few = sample(self.values).dropna()
@@ -172,16 +174,12 @@ def _heading(tables: Tables, name: str) -> str:
 
 
 def _whole(frame: pd.DataFrame) -> str | None:
-    if frame.size > _WHOLE_TABLE_TOKENS:
+    if frame.size > _TINY_TABLE_TOKENS:
         return None
     rows = (",".join(map(quoted, row)) for row in frame.itertuples(index=False, name=None))
     text = "\n".join(["All rows:", *rows])
-    return text if tokens(text) <= _WHOLE_TABLE_TOKENS else None
+    return text if tokens(text) <= _TINY_TABLE_TOKENS else None
 
 
 def _listed(values: Sequence[object]) -> str:
     return ", ".join(map(quoted, values))
-
-
-def _words(text: str) -> str:
-    return " ".join(["", *re.findall(r"[^\W_]+", spelling(text)), ""])

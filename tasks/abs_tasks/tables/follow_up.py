@@ -11,7 +11,7 @@ from abs_agent.task import Objection, Observation, Step
 from abs_sandbox import Branch, Outcome
 from abs_tasks.held_sandbox import HeldSandbox
 from abs_tasks.tables.history import RESTORE_TABLES, Turn, built_on, with_earlier
-from abs_tasks.tables.prompting import Exchange, Prompts
+from abs_tasks.tables.prompting import WITH_SEQUELS, Exchange, Prompts
 from abs_tasks.tables.question import TableQuestion
 
 _TURNS_SHOWN = 6
@@ -81,4 +81,4 @@ class FollowUp(TableQuestion):
 
     def _write_prompts(self, budget: int) -> Prompts:
         earlier = tuple(turn.exchange for turn in self._turns[-_TURNS_SHOWN:])
-        return replace(super()._write_prompts(budget), earlier=earlier)
+        return replace(super()._write_prompts(budget), earlier=earlier, examples=WITH_SEQUELS)

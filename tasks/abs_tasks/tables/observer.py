@@ -15,9 +15,11 @@ from abs_tasks.tables.checks.behaviour import (
     no_such_rows,
     read_facts,
 )
+from abs_tasks.tables.checks.conditions import Conditions
 from abs_tasks.tables.checks.finding import Finding
 from abs_tasks.tables.checks.form import check_form
 from abs_tasks.tables.checks.provenance import check_provenance
+from abs_tasks.tables.checks.unused import check_unused
 from abs_tasks.tables.reading import Tables
 from abs_tasks.tables.reports import FullReport, PrivateReport, Report
 from abs_tasks.tables.workings import row_counts
@@ -41,6 +43,7 @@ class Observer:
     tables: Tables
     question: str
     private: bool
+    conditions: Conditions
     wants_chart: bool = False
 
     @property
@@ -106,7 +109,9 @@ class Observer:
         findings: list[Finding] = [
             *(check_provenance(program, self.question, is_chart=is_chart) if program else ()),
             *check_behaviour(facts, value, self.tables),
-            *check_form(program, facts, value, self.question),
+            *check_form(program, facts, value, self.question, self.tables),
+            *(check_unused(last) if (last := parse(steps[-1])) else ()),
+            *(self.conditions.check(program, FullReport().answer(value)) if program else ()),
             *check_ambiguity(program, value, self.tables),
         ]
         objections = tuple(finding.objection(private=self.private) for finding in findings)

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from abs_agent.models.protocol import Message
 from abs_agent.task import Feedback, Step
 from abs_tasks.code_blocks import fenced
-from abs_tasks.templates import render
+from abs_tasks.templates import preamble_of
 from abs_tasks.values import shorten
 
-_CARRIED_OVER = (
-    "`df` and `tables` are as first loaded. Other variables remain, and `previous` is the last `answer`.\n"
-)
+EXAMPLES = ("examples.jinja",)
+WITH_SEQUELS = (*EXAMPLES, "sequels.jinja")
+"""Also a follow-up and a chart."""
+_CARRIED_OVER = "That answer is now `previous`, and `df` is as first loaded. This may go on from it.\n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,13 @@ class Prompts:
     described: str
     """The description of the tables, and the user's notes."""
     asked: str
-    examples: bool
+    examples: tuple[str, ...]
+    """The names of their templates."""
     earlier: tuple[Exchange, ...] = ()
+
+    @property
+    def preamble(self) -> tuple[Message, ...]:
+        return preamble_of(__package__, *self.examples)
 
     def step(self, path: Sequence[Step], feedback: Feedback | None) -> list[Message]:
         if feedback is None:
@@ -51,7 +56,7 @@ class Prompts:
         return self._conversation(path, f"{request} {form or 'Use two or three sentences.'}")
 
     def _conversation(self, path: Sequence[Step], request: str) -> list[Message]:
-        messages, lead = [*_beginning(self.examples)], self.described
+        messages, lead = [*self.preamble], self.described
         for exchange in self.earlier:
             messages += [Message("user", lead + exchange.asked), Message("assistant", fenced(exchange.code))]
             lead = f"<data>\n{exchange.result}\n</data>\n"
@@ -60,12 +65,3 @@ class Prompts:
             messages.append(Message("assistant", fenced(step.text)))
             messages.append(Message("user", f"<data>\n{step.observation.text}\n</data>"))
         return [*messages[:-1], Message("user", f"{messages[-1].content}\n\n{request}".rstrip())]
-
-
-@cache
-def _beginning(examples: bool) -> tuple[Message, ...]:
-    turns = render(__package__, "examples.jinja").split("\n---\n") if examples else []
-    return (
-        Message("system", render(__package__, "instructions.jinja")),
-        *(Message("assistant" if place % 2 else "user", turn) for place, turn in enumerate(turns)),
-    )

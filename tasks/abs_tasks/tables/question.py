@@ -18,9 +18,10 @@ from abs_tasks.kernel_task import KernelTask
 from abs_tasks.sandbox_options import SandboxOptions
 from abs_tasks.tables import chart_probe, probe, state_probe
 from abs_tasks.tables.charts import CHART_FORM, asks_for_chart
+from abs_tasks.tables.checks.conditions import Conditions
 from abs_tasks.tables.description import describe, tokens
 from abs_tasks.tables.observer import CAPTURE, Observer
-from abs_tasks.tables.prompting import Prompts
+from abs_tasks.tables.prompting import EXAMPLES, WITH_SEQUELS, Prompts
 from abs_tasks.tables.reading import Tables, read_tables
 from abs_tasks.tables.rounding import asked_decimals, needs_rounding
 from abs_tasks.user_notes import Notes, read_notes, with_notes
@@ -79,7 +80,9 @@ class TableQuestion(KernelTask):
         self._prose = prose
         self._budget = description_tokens
         self._decimals = asked_decimals(question)
-        self._observer = Observer(self.tables, f"{question}\n{self._notes}", private, wants_chart)
+        # For prose, a step gathers whatever bears on the question.
+        conditions = Conditions(self.tables, "" if prose else question)
+        self._observer = Observer(self.tables, f"{question}\n{self._notes}", private, conditions, wants_chart)
         self._steps: dict[Branch, tuple[str, ...]] = {}
         """The code that led to each live branch."""
         self._rounded: set[str] = set()
@@ -111,6 +114,9 @@ class TableQuestion(KernelTask):
     def prompt(self, path: Sequence[Step], feedback: Feedback | None) -> Sequence[Message]:
         return self._prompts.step(path, feedback)
 
+    def preamble(self) -> Sequence[Message]:
+        return self._prompts.preamble
+
     def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
         return self._prompts.verdict(path, step)
 
@@ -122,7 +128,7 @@ class TableQuestion(KernelTask):
         budget = max(tokens(now.described) // 2, _LEAST_DESCRIPTION)
         shorter = replace(now, described=self._described(budget))
         if len(shorter.described) >= len(now.described):
-            shorter = replace(now, earlier=now.earlier[1:]) if now.earlier else replace(now, examples=False)
+            shorter = replace(now, earlier=now.earlier[1:]) if now.earlier else replace(now, examples=())
         self._prompts = shorter
         return shorter != now
 
@@ -158,7 +164,8 @@ class TableQuestion(KernelTask):
         return self._observer.observe(steps, outcome)
 
     def _write_prompts(self, budget: int) -> Prompts:
-        return Prompts(self._described(budget), self._asked(), examples=True)
+        examples = WITH_SEQUELS if self._observer.wants_chart else EXAMPLES
+        return Prompts(self._described(budget), self._asked(), examples)
 
     def _described(self, budget: int) -> str:
         description = describe(

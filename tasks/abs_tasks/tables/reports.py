@@ -14,6 +14,14 @@ from abs_tasks.tables.reading import Tables
 from abs_tasks.values import preview, shorten
 
 _KNOWN_ERRORS = {name for module in (builtins, pd.errors) for name in dir(module) if name.endswith("Error")}
+_SLIPS = {
+    "truth value of a Series|'r(?:and|or)_'": "Join conditions as (a > 1) & (b < 2), each in brackets.",
+    r"dtype (?:str|object)|concatenate str|convert string|'str' and|and 'str'|string dtype": (
+        "That column is text. First take its number: .str.extract(r'(-?[\\d.]+)')[0].astype(float)"
+    ),
+    "unterminated subpattern|unbalanced parenthesis": "Pass regex=False.",
+}
+"""What to change, for the errors whose own words do not say."""
 
 
 class Report(Protocol):
@@ -83,7 +91,7 @@ def _hint(outcome: Outcome, cause: str, tables: Tables) -> str:
     if outcome.error_type == "FileNotFoundError":
         return "Read no file: the tables are already loaded, as `df` and `tables`."
     if outcome.error_type != "KeyError":
-        return ""
+        return next((advice for sign, advice in _SLIPS.items() if re.search(sign, cause)), "")
     names = list(dict.fromkeys(str(name) for frame in tables.values() for name in frame.columns))
     if len(names) > 30:
         sought = re.sub(r"^KeyError: ", "", cause)

@@ -108,12 +108,12 @@ async def test_a_repair_is_told_the_failing_line_and_not_the_rest_of_the_code():
         task.prompt([], Feedback(step, seen.error)),
         task.verifier_prompt([], step),
     )
-    assert [message.role for message in repair] == ["system", "user"]
-    assert "\nshop['cost'].sum()\nKeyError: 'cost'" in repair[1].content
-    assert "scratch" not in repair[1].content
-    shared = first[1].content.partition("Reply with")[0]
-    assert SHOP in shared and first[0] == verdict[0]
-    assert repair[1].content.startswith(shared) and verdict[1].content.startswith(shared)
+    assert [message.role for message in repair] == [message.role for message in first]
+    assert "\nshop['cost'].sum()\nKeyError: 'cost'" in repair[-1].content
+    assert "scratch" not in repair[-1].content
+    shared = first[-1].content.partition("Reply with")[0]
+    assert SHOP in shared and first[:-1] == verdict[:-1]
+    assert repair[-1].content.startswith(shared) and verdict[-1].content.startswith(shared)
 
 
 async def test_the_users_asserts_decide_and_merge_functions():
@@ -185,7 +185,7 @@ async def test_tables_are_read_and_other_files_are_left_to_the_code(tmp_path):
         named = await attempt("result = tables['sales'].sold.sum() * 2")
     assert [task.answer_object(s.answer.value) for s in (seen, reread, named)] == [20, 20, 20]
     assert not (seen.objections or reread.objections or named.objections or task.notes())
-    assert all(word in task.prompt([], None)[1].content for word in ("rate.json", "sold"))
+    assert all(word in task.prompt([], None)[-1].content for word in ("rate.json", "sold"))
 
 
 async def test_a_failing_setup_is_the_users_to_fix():
@@ -203,9 +203,9 @@ def test_a_repeat_of_the_setup_is_dropped_from_a_reply():
 
 def test_a_long_setup_is_shortened_until_it_cannot_be():
     task = CodeRequest("Sum xs.", setup=f"xs = {list(range(5000))}")
-    sizes = [len(task.prompt([], None)[1].content)]
+    sizes = [len(task.prompt([], None)[-1].content)]
     while task.shorten():
-        sizes.append(len(task.prompt([], None)[1].content))
+        sizes.append(len(task.prompt([], None)[-1].content))
     assert sizes[0] < 7000 and sizes[-1] < 1000
 
 

@@ -64,6 +64,12 @@ FIRES = {
         "answer = pd.merge(tables['lines'], right=df)['fee'].sum()",
         "answer = df.set_index('order').join(tables['lines'].set_index('order'))['fee'].sum()",
     ],
+    "selection_unused": [
+        "rows = df[df['year'] == 2023]\nanswer = df['fee'].sum()",
+        "df.sort_values('fee').head(2)\nanswer = df['fee'].mean()",
+        "df['year'] == 2023\nanswer = df['fee'].mean()",
+        "df.dropna()\nanswer = len(df)",
+    ],
     "empty_answer": [
         "answer = df['fee'].shift(9).mean()",
         "answer = [fee for fee in df['fee'] if fee > 99]",
@@ -101,6 +107,9 @@ SOUND = [
     "answer = pd.cut(df['fee'], [0, 6, 10, 20]).value_counts().max()",
     "least = 6\nanswer = df.query('fee > @least')['fee'].sum()",
     "df.plot.bar(x='order', y='fee')",
+    "df.head()\ndf.dropna(inplace=True)\nanswer = len(df)",
+    "df = df[df['year'] == 2023]\nanswer = df['fee'].sum()",
+    "answer = df[df['year'] == 2023]\nprint('done')",
 ]
 
 
@@ -176,7 +185,7 @@ async def test_the_checks_work_under_the_oldest_pandas(old_python):
 
 async def test_an_answer_of_another_form_than_was_asked_is_objected_to():
     asked = {
-        "How many cities paid, and which paid most?": [
+        "How many cities ordered, and which spent most?": [
             ("answer = df['fee'].idxmax()", ["row_number"]),
             ("best = df[df['year'] > 2023]['fee'].idxmin()\nanswer = best", ["row_number"]),
             ("answer = df['status'].unique().tolist()", ["not_a_number"]),
@@ -185,6 +194,14 @@ async def test_an_answer_of_another_form_than_was_asked_is_objected_to():
             ("answer = df['year'].value_counts().idxmax()", []),
             ("answer = ['Nice', df['status'].nunique()]", []),
         ],
+        "Now by year": [
+            ("answer = df.groupby('year')['fee'].sum().sum()", ["no_breakdown"]),
+            ("answer = df.groupby('year')['fee'].sum().head(1)", []),
+        ],
+        "What is the fee for each status?": [("answer = df['fee'].sum()", ["no_breakdown"])],
+        "What is the highest fee by store?": [("answer = df['fee'].max()", [])],
+        "What is the mean of fee divided by order?": [("answer = (df['fee'] / df['order']).mean()", [])],
+        "Add up the fees by store. What is their mean?": [("answer = df['fee'].sum() / 2", [])],
         "Which row and which statuses have the highest fee?": [
             ("answer = df['fee'].idxmax()", []),
             ("answer = df['status'].unique().tolist()", []),
@@ -196,3 +213,19 @@ async def test_an_answer_of_another_form_than_was_asked_is_objected_to():
         assert [[objection.check for objection in each.objections] for each in seen] == [
             checks for _, checks in cases
         ]
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("answer = df[df['fee'] > 5 and df['fee'] < 9]", "(a > 1) & (b < 2)"),
+        ("answer = df[df['city'] == 'Nice' & df['fee'] < 9]", "(a > 1) & (b < 2)"),
+        ("answer = df.nlargest(2, 'store')", "That column is text"),
+        ("answer = df['store'].mean()", "That column is text"),
+        ("answer = df['store'].str.split(' (')", "regex=False"),
+    ],
+)
+async def test_an_obscure_error_comes_with_what_to_change(code, advice):
+    async with TableQuestion(TABLES, "What is it?") as task:
+        _, seen = await task.apply(await task.first_state(), code)
+    assert advice in seen.error

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from abs_tasks.tables.description import describe, tokens
-from abs_tasks.tables.reading import Tables
+from abs_tasks.tables.reading import Tables, read_tables
 
 
 def described(frames, question="What?", budget=2000):
@@ -76,3 +76,21 @@ def test_the_description_keeps_to_any_budget(tables, columns, text, budget):
     frame = pd.DataFrame({f"{text}{number}": [text, f"{text} {number}"] for number in range(columns)})
     frames = {f"{text}{number}": frame for number in range(tables)}
     assert tokens(described(frames, f"Is it {text}1?", budget)) <= budget
+
+
+def test_a_value_that_only_resembles_the_questions_words_is_shown():
+    frame = pd.DataFrame(
+        {"team": [f"Land {letter} (L{letter})" for letter in "ABCDEFGHIJKLM"] + ["Norway (NOR)"]}
+    )
+    assert '- "team" (text): "Norway (NOR)", ' in described(frame, "What did Norway win?")
+
+
+def test_of_the_readers_decisions_only_those_that_bear_on_the_code_are_told(tmp_path):
+    rows = [f"shop {number},{number}%,{number}" for number in range(1, 30)]
+    (tmp_path / "t.csv").write_text("\n".join(["shop,share,units", *rows, "last,n/a,closed"]))
+    tables = read_tables(tmp_path / "t.csv")
+    text = describe(tables, "What?", budget=2000, private=False)
+    assert "units (text)" in tables["t"] and "Pass --" in " ".join(tables.notes)
+    assert "percents were read as written" in text
+    assert not any(words in text for words in ("Pass --", "read as missing", "units (text)", "left out"))
+    assert "units (text)" in describe(tables, "Which is closed?", budget=2000, private=False)

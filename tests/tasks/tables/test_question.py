@@ -144,7 +144,6 @@ async def test_an_answer_that_depends_on_an_ambiguous_reading_is_never_agreed(co
     result, provider = await solve([py(f"answer = {code}")], table=path)
     assert (result.status, len(provider.requests)) == (status, 1)
     assert any("--dates" in note for note in result.notes)
-    assert "--dates" in sent(provider, verdicts=False)[0]
 
 
 async def test_a_chart_is_an_answer_and_prose_is_written_from_it():

@@ -3,8 +3,6 @@
 import math
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-_SHORT = "Give only the number or name asked for, or a list of them if several are asked for."
-
 _FORMS = {
     "ImpactAnalysis": (
         "If asked which factors matter, give a list of their column names. If asked what the impact is, "
@@ -34,8 +32,8 @@ _FORMS = {
 }
 
 
-def form_of(subtype: str) -> str:
-    return _FORMS.get(subtype, _SHORT)
+def form_of(subtype: str) -> str | None:
+    return _FORMS.get(subtype)
 
 
 def answer_text(value: object, subtype: str) -> str:

@@ -3,18 +3,25 @@
 import ast
 import re
 from collections.abc import Iterator
+from numbers import Real
 
 import pandas as pd
 
 from abs_tasks.tables.checks.behaviour import Facts
 from abs_tasks.tables.checks.finding import Finding
+from abs_tasks.tables.reading import Tables
 from abs_tasks.values import unwrap
 
 _ASKS_FOR_A_ROW = re.compile(r"(?i)\b(?:rows?|index|indices|position|line number)\b")
 _ASKS_FOR_A_COUNT = re.compile(r"(?i)(?:^|[,.] )how (?:many|much)\b")
+_ENDS_WITH_GROUPS = re.compile(r"(?i)(?:(?<!ed )(?<!en )\bby|\bfor each) ([\w ]+?)s?(?:[.?!]|$)")
+_PICKS_ONE = re.compile(r"(?i)\b(?:which|who|when|how many|most|least|top|\w+est|m(?:ax|in)\w*|differ\w*)\b")
+_PERIODS = ("day", "week", "month", "quarter", "year")
 
 
-def check_form(program: ast.Module | None, facts: Facts, answer: object, question: str) -> Iterator[Finding]:
+def check_form(
+    program: ast.Module | None, facts: Facts, answer: object, question: str, tables: Tables
+) -> Iterator[Finding]:
     value = unwrap(answer)
     is_row_number = type(value) is int and value in facts.row_numbers
     if is_row_number and program and _is_an_extremes_label(program) and not _ASKS_FOR_A_ROW.search(question):
@@ -24,6 +31,20 @@ def check_form(program: ast.Module | None, facts: Facts, answer: object, questio
         yield Finding(
             "not_a_number", "A number was asked for, and the answer has none.", "Count or add them up."
         )
+    # A series of one group is still a breakdown.
+    if isinstance(answer, Real) and (groups := _groups_asked_for(question.partition("\n")[0], tables)):
+        problem = f"A figure for each {groups} was asked for, and the answer is one number."
+        yield Finding("no_breakdown", problem, f"Group by {groups}, and keep every group.")
+
+
+def _groups_asked_for(question: str, tables: Tables) -> str | None:
+    if _PICKS_ONE.search(question) or not (found := _ENDS_WITH_GROUPS.search(question)):
+        return None
+    # "For each order, work out the margin. What is its mean?" goes on to ask for one number.
+    if "?" in question[found.end() :]:
+        return None
+    names = {str(name).casefold().removesuffix("s") for table in tables.values() for name in table.columns}
+    return found[1] if found[1].casefold() in {*names, *_PERIODS} else None
 
 
 def _is_an_extremes_label(program: ast.Module) -> bool:

@@ -39,7 +39,7 @@ class Notes:
         shown = ", ".join(map(quoted, distinct[:_VALUES_SHOWN])) + ", …" * (len(distinct) > _VALUES_SHOWN)
         private = f"{subject}: {what}. {fix}".rstrip()
         text = f"{subject}: {what} ({shown}). {fix}".rstrip() if shown else private
-        self.decisions.append(Decision(self.table, self.column, kind, text, private, ambiguous, option))
+        self.decisions.append(Decision(self.table, self.column, kind, text, private, ambiguous, option, fix))
 
 
 def quoted(value: str) -> str:

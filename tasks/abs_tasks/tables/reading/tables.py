@@ -19,13 +19,15 @@ class Decision:
     kind: str
     """What was decided, such as "header", "totals" or "dates"."""
     text: str
-    """One line for the user and the model."""
+    """One line for the user."""
     private_text: str
     """The same line without any cell value."""
     ambiguous: bool = False
     """Whether the file allows another reading, which would change answers."""
     option: tuple[str, str] | None = None
     """The option that would make the same choice for a file that gives less evidence."""
+    advice: str = ""
+    """How to choose otherwise. Both texts end with it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,69 @@
+import ast
+
+import pandas as pd
+import pytest
+
+from abs_tasks import TableQuestion
+from abs_tasks.tables.checks.conditions import Conditions
+from abs_tasks.tables.reading import Tables
+
+SALES = pd.DataFrame(
+    {
+        "shop": ["Leeds", "York", "Hull (East)", "York"],
+        "size": ["Large", "Small", "Large", "Small"],
+        "class": ["First", "Second", "First", "Third"],
+        "year": [2019, 2020, 2021, 2024],
+        "units": [3, 40, 700, 9],
+    }
+)
+
+
+def left_out(question, code, shown=""):
+    return [
+        found.problem for found in Conditions(Tables({"t": SALES}), question).check(ast.parse(code), shown)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "named"),
+    [
+        ("What did York sell?", "df['units'].sum()", '"York", a value of "shop"'),
+        ("Did York outsell Leeds?", "df[df['shop'] == 'York']", '"Leeds", a value of "shop"'),
+        ("Units from 2019 to 2021?", "df[df['year'] >= 2019]", "2021"),
+        ("Mean of the top 3?", "df.sort_values('units')['units'].mean()", "3"),
+        ("Sales of more than 1,500 units?", "df[df['units'] > 0]", "1,500"),
+    ],
+)
+def test_a_condition_that_the_code_ignores_is_named(question, code, named):
+    assert left_out(question, code) == [f"The question names {named}, and the code does not use it."]
+
+
+@pytest.mark.parametrize(
+    ("question", "code", "shown"),
+    [
+        ("What did York sell?", "df[df['shop'].str.lower() == 'york']", ""),
+        ("What did York sell?", "df.query('shop == \"York\"')", ""),
+        ("What did Hull (East) sell?", "df[df['shop'].str.startswith('Hu')]", ""),
+        ("Did York sell most?", "df.groupby('shop')['units'].sum()", "Leeds 3 York 49"),
+        ("Do large shops outsell small ones?", "df.groupby('size')['units'].sum().diff()", ""),
+        ("What did small shops sell?", "df[df['size'] != 'Large']", ""),
+        ("What was the first sale?", "df.iloc[0]", ""),
+        ("Units from 2019 to 2024?", "df['units'].sum()", ""),
+        ("Units before 2021?", "df[df['year'] <= 2020]", ""),
+        ("Which grew more than 5%?", "df[df['units'].pct_change() > 0.05]", ""),
+        ("Which took more than 2 hours?", "df[df['units'] > 120]", ""),
+        ("Which sold at least 1 unit?", "df['units'].astype(bool)", ""),
+    ],
+)
+def test_a_condition_met_in_another_way_raises_no_alarm(question, code, shown):
+    assert left_out(question, code, shown) == []
+
+
+async def test_the_repair_is_told_the_condition_unless_the_question_is_private():
+    feedback = []
+    for private in (False, True):
+        async with TableQuestion(SALES, "What did york sell?", private=private) as task:
+            _, seen = await task.apply(await task.first_state(), "answer = df['units'].sum()")
+        assert [objection.check for objection in seen.objections] == ["condition_left_out"]
+        feedback.append(seen.objections[0].feedback)
+    assert ["York" in text for text in feedback] == [True, False]
