@@ -1,7 +1,7 @@
 """`abs-agent experiment`: run every setting of an experiment file, and report on them."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -65,11 +65,12 @@ def experiment(
         own = file.parent / name
         benchmark, path = find_benchmark(str(own) if own.is_file() else name, paths.get(name), plan.switches)
         chosen = split or plan.split or benchmark.default_split
+        size = plan.limit if limit is None else limit
         sittings += [
             Sitting(
                 benchmark=benchmark,
                 data=path,
-                sample=Sample(split=chosen, limit=plan.limit if limit is None else limit, seed=flags.seed),
+                sample=Sample(split=chosen, only=plan.only, limit=size, seed=flags.seed),
                 flags=replace(flags, model=variant.model),
                 method=variant.method,
                 settings=variant.settings,
@@ -83,13 +84,28 @@ def experiment(
     if estimate or out is None:
         return 0
     warn_if_unconfined(flags.sandbox())
-    for sitting in sittings:
+    run = run or RunFlags()
+    for sitting, row in _turns(sittings, run):
         print(inert(f"\n{_name(sitting)}"), file=sys.stderr)
         others = [other.out for other in sittings if other is not sitting]
-        summary, halt = sitting.carry_out(run or RunFlags(), spent_in=others)
-        if halt:
+        summary, halt = sitting.carry_out(run, spent_in=others, row=row)
+        # A row that failed by itself is asked again in its run's last turn.
+        if halt and (row is None or halt.cause != "failure"):
             return say_halted(halt, summary.pending)
     return _report(sittings, out)
+
+
+def _turns(sittings: Sequence[Sitting], run: RunFlags) -> Iterator[tuple[Sitting, int | None]]:
+    """An embedded model takes each question in every run before the next, while it holds that prompt."""
+    from abs_tasks.evaluation.store import finished_in
+
+    embedded = [] if run.cluster or run.concurrency else [each for each in sittings if each.is_embedded]
+    for data, model in dict.fromkeys((each.data, each.flags.model) for each in embedded):
+        alike = [each for each in embedded if (each.data, each.flags.model) == (data, model)]
+        done = {each.out: finished_in(each.out) for each in alike}
+        for row in alike[0].sample.draw(alike[0].benchmark.load(data)):
+            yield from ((each, row.index) for each in alike if row.index not in done[each.out])
+    yield from ((each, None) for each in sittings)
 
 
 def _data_paths(given: Sequence[str], benchmarks: Sequence[str]) -> dict[str, Path]:

@@ -20,6 +20,7 @@ def report(
     html: Path | None = None,
     csv: Path | None = None,
     markdown: Path | None = None,
+    plots: Path | None = None,
 ) -> int:
     """Compare runs over the same questions, and print the report as Markdown.
 
@@ -33,15 +34,29 @@ def report(
         Also write every figure to this file.
     markdown
         Also write the printed report to this file.
+    plots
+        Also write each plot as an SVG file in this folder.
     """
     if not folders:
         raise InputError("Name one or more runs: abs-agent report runs/greedy runs/adaptive")
-    check_targets([html, csv, markdown])
+    check_targets([html, csv, markdown, plots and plots / "plot.svg"])
 
     from abs_tasks.evaluation.report.comparison import compare_folders
 
-    publish(compare_folders(folders), html, csv, markdown)
+    comparisons = compare_folders(folders)
+    if plots:
+        _save_plots(comparisons, plots)
+    publish(comparisons, html, csv, markdown)
     return 0
+
+
+def _save_plots(comparisons: Sequence[Comparison], folder: Path) -> None:
+    from abs_tasks.evaluation.experiment import folder_name
+    from abs_tasks.evaluation.report.plots import plots_of
+
+    for number, comparison in enumerate(comparisons, 1):
+        for plot in plots_of(comparison):
+            write_file(folder / f"{number}-{folder_name(plot.description).lower()}.svg", plot.svg)
 
 
 def publish(

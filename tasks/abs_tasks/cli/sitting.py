@@ -67,8 +67,14 @@ class Sitting:
     settings: Mapping[str, Any]
     out: Path
 
-    def carry_out(self, run: RunFlags, spent_in: Sequence[Path] = ()) -> tuple[Summary, Pending | None]:
-        """What the runs in the folders `spent_in` have used counts against the totals too."""
+    @property
+    def is_embedded(self) -> bool:
+        return self.flags.agent_with(self.method, self.settings).model.name.startswith("local/")
+
+    def carry_out(
+        self, run: RunFlags, spent_in: Sequence[Path] = (), row: int | None = None
+    ) -> tuple[Summary, Pending | None]:
+        """Ask `row`, or all that are left. What the runs in `spent_in` used counts against the totals too."""
         from abs_tasks.blocking import run_blocking
         from abs_tasks.evaluation.examiner import Exam
         from abs_tasks.evaluation.progress import ProgressLines
@@ -77,7 +83,7 @@ class Sitting:
         from abs_tasks.evaluation.summary import total_usage
 
         agent = self.flags.agent_with(self.method, self.settings)
-        execution = run.execution(self.flags, embedded=agent.model.name.startswith("local/"))
+        execution = replace(run.execution(self.flags, embedded=self.is_embedded), row=row)
         if run.total_cost is not None or run.total_tokens is not None:
             spent = total_usage(record for folder in spent_in for record in finished_in(folder).values())
             execution = replace(execution, spent_elsewhere=spent)

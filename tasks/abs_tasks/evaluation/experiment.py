@@ -51,6 +51,7 @@ class Experiment(BaseModel, extra="forbid"):
     title: str
     benchmarks: list[str] = Field(min_length=1)
     split: Split | None = None
+    only: tuple[str, ...] = ()
     limit: int | None = None
     models: list[str] = []
     code_steps: bool = False

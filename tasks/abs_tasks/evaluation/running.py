@@ -35,6 +35,8 @@ class Execution:
     """How many workers a local cluster has."""
     spent_elsewhere: Usage = field(default_factory=Usage)
     """What other runs have used of the same totals."""
+    row: int | None = None
+    """Ask this row alone."""
 
     def __post_init__(self) -> None:
         for name, most in (("concurrency", 1024), ("workers", 256)):
@@ -78,7 +80,8 @@ async def evaluate(
     with open_run(folder, plan) as writer:
         run = writer.run
         ledger = Ledger(execution.limits, total_usage(run.records.values()) + execution.spent_elsewhere)
-        agenda = Agenda(_left(drawn, run), writer, watcher.attempted)
+        left = [row for row in _left(drawn, run) if execution.row in (None, row.index)]
+        agenda = Agenda(left, writer, watcher.attempted)
         watcher.began(run, lambda: ledger.spent)
         if not agenda.done and (refusal := ledger.refusal()):
             agenda.stopped_by = Pending("budget", refusal)

@@ -1,9 +1,11 @@
+import itertools
 import sys
 from pathlib import Path
 
 import pytest
 
 from abs_tasks.cli.app import run
+from abs_tasks.cli.sitting import Sitting
 from abs_tasks.evaluation.experiment import Experiment
 from abs_tasks.evaluation.store import read_run, runs_under
 from tests.scripts import is_verdict, py, reasoner
@@ -104,3 +106,11 @@ def test_a_faulty_file_is_refused_before_any_run(text, cause, tmp_path, capsys):
     ]
     assert run(list(map(str, words))) == 2
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_an_embedded_model_takes_each_question_in_every_run_before_the_next(sweep, tmp_path, monkeypatch):
+    monkeypatch.setattr(Sitting, "is_embedded", True)
+    with Provider(solver) as provider:
+        assert experiment(provider, sweep, tmp_path, "--no-cache") == 0
+    asked = [request["messages"][-1]["content"] for request in provider.requests]
+    assert [len(list(turn)) for _, turn in itertools.groupby(asked)] == [4, 4, 4]

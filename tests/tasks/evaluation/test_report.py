@@ -119,3 +119,9 @@ def test_auroc_agrees_with_scikit_learn(right, wrong):
     assert auroc(right, wrong) == pytest.approx(
         roc_auc_score([1] * len(right) + [0] * len(wrong), right + wrong)
     )
+
+
+def test_plots_are_saved_as_files(runs, tmp_path):
+    assert report(runs / "greedy", runs / "voting", "--plots", tmp_path / "plots") == 0
+    plot = (tmp_path / "plots" / "1-accuracy-against-tokens-and-cost.svg").read_text()
+    assert "Output tokens a question" in plot and "All tokens a question" in plot

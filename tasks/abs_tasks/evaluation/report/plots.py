@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import matplotlib
 import numpy as np
@@ -70,7 +71,10 @@ def _figures(comparison: Comparison) -> Iterator[tuple[str, str, Figure]]:
 
 
 def _against_spending(entries: Sequence[Entry]) -> Figure:
-    measures: dict[str, Callable[[Sequence[Record]], float | None]] = {"Tokens a question": tokens_each}
+    measures: dict[str, Callable[[Sequence[Record]], float | None]] = {
+        "Output tokens a question": _output_each,
+        "All tokens a question": tokens_each,
+    }
     if any(cost_each(entry.records) for entry in entries):
         measures["US dollars a question"] = cost_each
     figure = Figure(figsize=(9, 3.6), layout="constrained")
@@ -82,6 +86,10 @@ def _against_spending(entries: Sequence[Entry]) -> Figure:
                 _point(axes, spent, accuracy(entry.records), place)
         axes.set(xlabel=title, ylabel="Accuracy, %", ylim=(-3, 103), xlim=(0, None))
     return _with_legend(figure, entries)
+
+
+def _output_each(records: Sequence[Record]) -> float | None:
+    return fmean(counts) if (counts := [r.usage.output_tokens for r in records if r.usage]) else None
 
 
 def _sweep(entries: Sequence[Entry], setting: str) -> Figure:
