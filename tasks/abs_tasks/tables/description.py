@@ -40,6 +40,7 @@ def describe(tables: Tables, question: str, *, budget: int, private: bool) -> st
         for table in tables
         for name, values in tables[table].items()
     ]
+    asked.set_aside(value for column in columns for value in column.named_values)
     # The reader's spare columns hold the few cells that were no numbers. A model takes them for the data.
     spare = {(item.table, f"{item.column} (text)") for item in tables.decisions if item.kind == "mixed"}
     columns = [c for c in columns if (c.table, c.name) not in spare or c.is_mentioned]
@@ -129,11 +130,13 @@ class _Column:
         return distinct_text(self.values)
 
     @cached_property
+    def named_values(self) -> list[str]:
+        hidden = self.private or not is_text(self.values)
+        return [] if hidden else self.question.values_in(self.values, self._text)[:5]
+
+    @cached_property
     def _asked_values(self) -> list[str]:
-        if self.private or not is_text(self.values):
-            return []
-        named = self.question.values_in(self.values, self._text)
-        return named[:5] or self.question.resembling(self._text[:1000])[:3]
+        return [] if self.private else self.named_values or self.question.resembling(self._text[:1000])[:3]
 
     def _contents(self) -> Iterator[str]:
         values = self._text

@@ -35,6 +35,10 @@ class Mentions:
             distinct = list(column[column.isin(self._phrases)].unique())
         return [value for value in distinct if len(value) > 1 and self.mentions(value)]
 
+    def set_aside(self, named: Iterable[str]) -> None:
+        """A word that names one column's value in full must not draw the eye to another's."""
+        self._stems -= stems(" ".join(named))
+
     def resembling(self, values: Iterable[str]) -> list[str]:
         """The values that share most words with the question, as "Norway (NOR)" does with "Norway"."""
         shared = {value: len(stems(value) & self._stems) for value in values}

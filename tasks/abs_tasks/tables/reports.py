@@ -17,8 +17,9 @@ _KNOWN_ERRORS = {name for module in (builtins, pd.errors) for name in dir(module
 _SLIPS = {
     "truth value of a Series|'r(?:and|or)_'": "Join conditions as (a > 1) & (b < 2), each in brackets.",
     r"dtype (?:str|object)|concatenate str|convert string|'str' and|and 'str'|string dtype": (
-        "That column is text. First take its number: .str.extract(r'(-?[\\d.]+)')[0].astype(float)"
+        "A column there is text. If it holds numbers, use .str.extract(r'(-?[\\d.]+)')[0].astype(float)"
     ),
+    "identically-labeled": "To compare rows with their group, use groupby(...)[column].transform(...).",
     "unterminated subpattern|unbalanced parenthesis": "Pass regex=False.",
 }
 """What to change, for the errors whose own words do not say."""

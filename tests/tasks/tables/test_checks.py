@@ -220,8 +220,9 @@ async def test_an_answer_of_another_form_than_was_asked_is_objected_to():
     [
         ("answer = df[df['fee'] > 5 and df['fee'] < 9]", "(a > 1) & (b < 2)"),
         ("answer = df[df['city'] == 'Nice' & df['fee'] < 9]", "(a > 1) & (b < 2)"),
-        ("answer = df.nlargest(2, 'store')", "That column is text"),
-        ("answer = df['store'].mean()", "That column is text"),
+        ("answer = df.nlargest(2, 'store')", "is text"),
+        ("answer = df['store'].mean()", "is text"),
+        ("answer = df['fee'] > df.groupby('store')['fee'].mean()", ".transform("),
         ("answer = df['store'].str.split(' (')", "regex=False"),
     ],
 )

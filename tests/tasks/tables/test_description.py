@@ -94,3 +94,9 @@ def test_of_the_readers_decisions_only_those_that_bear_on_the_code_are_told(tmp_
     assert "percents were read as written" in text
     assert not any(words in text for words in ("Pass --", "read as missing", "units (text)", "left out"))
     assert "units (text)" in describe(tables, "Which is closed?", budget=2000, private=False)
+
+
+def test_a_value_named_in_full_brings_out_no_lookalike_in_another_column():
+    streets = [f"Street {letter}" for letter in "ABCDEFGHIJKLM"] + ["York Road"]
+    text = described(pd.DataFrame({"street": streets, "town": ["York", "Hull"] * 7}), "How many in York?")
+    assert '"York"' in text and "York Road" not in text
