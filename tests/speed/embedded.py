@@ -1,69 +1,81 @@
-"""Our server settings against llama.cpp's alternatives: python -m tests.speed.embedded [MODEL]"""
+"""Our server against llama.cpp's own benchmark, on one file, in turns.
 
-import multiprocessing
+python -m tests.speed.embedded PATH_OF_LLAMA_BATCHED_BENCH [MODEL]
+"""
+
+import json
 import os
+import statistics
+import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from collections import defaultdict
+from functools import partial
 
 import anyio
+import httpx
 import psutil
 
 from abs_agent.models.embedded import DEFAULT_MODEL, EmbeddedModel
-from abs_agent.models.embedded.cores import thread_count
+from abs_agent.models.embedded.cores import thread_count, tuned_environment
 from abs_agent.models.embedded.store import Shelf
 
-VARIANTS = {"ours": ("passive", {}), "spinning threads, mapped file": ("active", {"load_mode": 1})}
-ROWS = "\n".join(f"{number},north,{number * 37 % 101}" for number in range(12))
-PROMPT = f"id,region,units\n{ROWS}\nDescribe this table at length."
+READ, WRITTEN, CHOICES, TURNS = 128, 12, (1, 4), 3
 
 
-def measure(path, changes):
-    import xllamacpp
+def ours(server, turn):
+    """By the caller's clock, over HTTP, with log-probabilities."""
 
-    from abs_agent.models.embedded.serve import settings
+    def seconds(**fields):
+        began = time.perf_counter()
+        httpx.post(
+            f"{server.api_base.removesuffix('/v1')}/completion",
+            json={"prompt": [1000 + turn] * READ, "ignore_eos": True, "n_probs": 1} | fields,
+            headers={"Authorization": f"Bearer {server.api_key}"},
+            timeout=600,
+            trust_env=False,
+        ).raise_for_status()
+        return time.perf_counter() - began
 
-    params = settings(path, None, thread_count(), "unused")
-    for name, value in changes.items():
-        setattr(params, name, value)
-    began = time.perf_counter()
-    server = xllamacpp.Server(params)
-    figures = {"seconds to load": time.perf_counter() - began}
+    rates = {"reading": READ / seconds(n_predict=1)}
+    return rates | {f"writing {n} at once": n * WRITTEN / seconds(n_predict=WRITTEN, n=n) for n in CHOICES}
 
-    def ask(**fields):
-        request = {"messages": [{"role": "user", "content": PROMPT}], "max_tokens": 12, "ignore_eos": True}
-        return server.handle_chat_completions(request | fields)["timings"]
 
-    first = ask()
-    scored = {"logprobs": True, "top_logprobs": 1}
-    return figures | {
-        f"tokens/s reading {first['prompt_n']}": first["prompt_per_second"],
-        "tokens/s writing": first["predicted_per_second"],
-        "tokens/s with log-probabilities": ask(**scored)["predicted_per_second"],
-        "tokens/s over four choices": 4 * 12 / seconds(lambda: ask(n=4, **scored)),
-        "GB resident": psutil.Process().memory_info().rss / 1e9,
+def theirs(program, path, environment, turn):
+    sizes = ["-npp", READ, "-ntg", WRITTEN, "-npl", ",".join(map(str, CHOICES)), "-c", 1024, "-pps", "-kvu"]
+    command = [program, "-m", path, "-t", thread_count(), *sizes, "--output-format", "jsonl"]
+    done = subprocess.run(
+        list(map(str, command)), env=environment, capture_output=True, text=True, check=True
+    )
+    rows = [json.loads(line) for line in (done.stdout + done.stderr).splitlines() if '"speed_tg"' in line]
+    rates = {"reading": statistics.fmean(row["speed_pp"] for row in rows)}
+    return rates | {f"writing {row['pl']} at once": row["speed_tg"] for row in rows}
+
+
+def main(program, name=None):
+    name = name or DEFAULT_MODEL.removeprefix("local/")
+    server = anyio.run(EmbeddedModel(name).server)
+    bench = partial(theirs, program, Shelf.of(name).recall().path)
+    # As installed, its threads may wait in a way that suits few cores badly.
+    contenders = {
+        "ours": partial(ours, server),
+        "llama.cpp": partial(bench, os.environ),
+        "llama.cpp with our environment": partial(bench, tuned_environment(os.environ)),
     }
-
-
-def seconds(work):
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
-def main():
-    name = sys.argv[1] if len(sys.argv) > 1 else DEFAULT_MODEL.removeprefix("local/")
-    anyio.run(EmbeddedModel(name).fingerprint)
-    ours = None
-    for variant, (waiting, changes) in VARIANTS.items():
-        os.environ["OMP_WAIT_POLICY"] = waiting
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            figures = pool.submit(measure, str(Shelf.of(name).model), changes).result()
-        ours = ours or figures
-        print(variant)
-        for label, figure in figures.items():
-            print(f"  {figure:6.1f} {label} ({figure / ours[label]:.2f} of ours)", flush=True)
+    rates = defaultdict(lambda: defaultdict(list))
+    for turn in range(TURNS):
+        for contender, measure in contenders.items():
+            for work, rate in measure(turn).items():
+                rates[work][contender].append(rate)
+    for work, measured in rates.items():
+        print(work)
+        for contender, each in measured.items():
+            ratio = statistics.median(measured["ours"]) / statistics.median(each)
+            spread = f"{min(each):.1f} to {max(each):.1f}"
+            print(f"  {statistics.median(each):5.1f} tokens/s ({spread}), ours {ratio:.2f} x: {contender}")
+    resident = sum(child.memory_info().rss for child in psutil.Process().children())
+    print(f"Our server holds {resident / 1e9:.1f} GB.")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from abs_agent.errors import InputError
@@ -31,3 +32,12 @@ def _usable_cores() -> int:
         if quota != "max":
             limits.append(math.ceil(int(quota) / int(period)))
     return min(limits)
+
+
+def tuned_environment(given: Mapping[str, str]) -> dict[str, str]:
+    """`given`, with our choices for whatever the user has not chosen."""
+    # Threads that spin for long starve one another as soon as a kernel wants a core. Threads that never
+    # spin go to sleep between the hundreds of operations of one token.
+    waiting = {} if "OMP_WAIT_POLICY" in given else {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": "10000"}
+    # Every token goes through all the weights, which is faster on huge pages.
+    return {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **waiting, **given}

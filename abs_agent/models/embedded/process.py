@@ -17,6 +17,7 @@ from typing import Any
 import anyio
 
 from abs_agent.errors import InputError, ProviderError, UnknownModel
+from abs_agent.models.embedded.cores import tuned_environment
 from abs_agent.models.embedded.progress import Display
 
 _POLL_SECONDS = 0.02
@@ -38,8 +39,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            # Spinning threads starve one another as soon as a kernel wants a core.
-            env={"OMP_WAIT_POLICY": "passive", **os.environ},
+            env=tuned_environment(os.environ),
             # Interrupting a notebook cell signals the whole group, and should not cost a reload.
             start_new_session=True,
         )

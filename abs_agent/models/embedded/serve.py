@@ -12,7 +12,7 @@ from abs_agent.models.embedded.preambles import Preambles
 from abs_agent.models.embedded.progress import Reporter
 from abs_agent.models.embedded.turnstile import Turnstile
 
-SLOTS = 4
+SLOTS = 8
 # A prompt of 8,192 tokens and 512 for each choice. The slots share one pool, so they hold the prompt once.
 CONTEXT = 8192 + SLOTS * 512
 
