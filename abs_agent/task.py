@@ -49,6 +49,8 @@ class Observation:
     """The same as SVG, if the task can give that."""
     workings: tuple[str, ...] = ()
     """What the step did on its way, such as the rows that a filter kept. Only the user is shown these."""
+    mended: str | None = None
+    """Set when the task put a slip right, to the step that it took. That replaces the model's on the path."""
 
 
 @dataclass(frozen=True, slots=True)

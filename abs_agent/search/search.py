@@ -208,7 +208,8 @@ class Search:
         elif text is None:
             problem = task.no_step_feedback
         else:
-            return Step(text, await self.states.apply(node_id, parent, text, once=sampling.run_once))
+            seen = await self.states.apply(node_id, parent, text, once=sampling.run_once)
+            return Step(seen.mended or text, seen)
         return Step(reply.text, Observation(text=problem, error=problem))
 
 

@@ -43,7 +43,8 @@ def describe(tables: Tables, question: str, *, budget: int, private: bool) -> st
     asked.set_aside(value for column in columns for value in column.named_values)
     # The reader's spare columns hold the few cells that were no numbers. A model takes them for the data.
     spare = {(item.table, f"{item.column} (text)") for item in tables.decisions if item.kind == "mixed"}
-    columns = [c for c in columns if (c.table, c.name) not in spare or c.is_mentioned]
+    names = {column.name for column in columns}
+    columns = [c for c in columns if (c.table, c.name) not in spare or set(c.named_values) - names]
     ranked = sorted(columns, key=lambda column: not column.is_mentioned)
     order = dict.fromkeys([*(column.table for column in ranked if column.is_mentioned), *tables])
     # A heading leaves room for the line that says what was left out of its table.

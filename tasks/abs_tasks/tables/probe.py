@@ -63,6 +63,12 @@ class Seen:
         self.row_numbers: list[int] = []
         """What idxmax and idxmin gave where the labels were only the numbers of rows."""
         self.summed_repeats: dict[str, list[int]] = {}
+        self.misaligned = False
+        """Whether arithmetic paired two series that have no label in common."""
+        self.first_of: int | None = None
+        """How many rows, with different values, a step took only the first of."""
+        self.tie: list[Any] | None = None
+        """The first extreme that several labels share: its value, and how many they are."""
 
 
 class Probe:
@@ -73,6 +79,8 @@ class Probe:
         self.refusal: Refusal | None = None
         self.rows: list[list[Any]] = []
         """For each filter and join of this step: its kind, its line, and the rows before and after."""
+        self.paired_cells: list[Any] | None = None
+        """The line and the operation where this step's arithmetic first met two cells of different rows."""
         self._busy = False
         self._querying = False
 
@@ -87,6 +95,7 @@ class Probe:
         self.seen = copy.deepcopy(self._before_step)
         self.refusal = None
         self.rows = []
+        self.paired_cells = None
 
     def begin_question(self) -> None:
         """What an earlier question did counts only through the joined rows that it left behind."""
@@ -105,6 +114,10 @@ class Probe:
             "reduced_nothing": self.seen.reduced_nothing,
             "summed_repeats": self.seen.summed_repeats,
             "row_numbers": self.seen.row_numbers,
+            "misaligned": self.seen.misaligned,
+            "paired_cells": self.paired_cells,
+            "first_of": self.seen.first_of,
+            "tie": self.seen.tie,
             "rows": self.rows,
             "refusal": self.refusal.reason if self.refusal else None,
         }
@@ -133,6 +146,11 @@ class Probe:
             (frame, "reset_index", self._renumbered),
             *((series, name, self._reduced) for name in ("mean", "median", "min", "max")),
             *((series, name, self._located) for name in ("idxmax", "idxmin")),
+            *(
+                (series, f"__{name}__", functools.partial(self._paired, name))
+                for name in ("add", "sub", "mul", "truediv")
+            ),
+            (type(pd.Series([""]).iloc), "__getitem__", self._picked),
             (frame, "merge", functools.partial(self._joined, frame.merge)),
             (frame, "join", functools.partial(self._joined, frame.join)),
             (pd, "merge", functools.partial(self._joined, pd.merge)),
@@ -279,6 +297,23 @@ class Probe:
         # An index of years or IDs may have lost its name too, but does not start with the first rows.
         if index.name is None and index.dtype.kind == "i" and 0 <= index.min() < len(index) + 100:
             self.seen.row_numbers.append(int(label))
+        extreme = column.loc[[label]].iloc[0]
+        if self.seen.tie is None and (sharing := int((column == extreme).sum())) > 1:
+            self.seen.tie = [str(extreme), sharing]
+
+    def _paired(self, operation: str, result: Any, left: Any, right: Any) -> None:
+        sizes = [len(side) for side in (left, right) if isinstance(side, pd.Series) and len(side)]
+        if len(sizes) == 2 and len(result) == sum(sizes) and result.isna().all():
+            self.seen.misaligned = True
+            if sizes == [1, 1]:
+                self.paired_cells = self.paired_cells or [self._line, operation]
+
+    def _picked(self, cell: Any, iloc: Any, key: Any) -> None:
+        column = iloc.obj
+        if isinstance(key, int) and key == 0 and isinstance(column, pd.Series):
+            is_filtered = any(kind == "filter" and after == len(column) for kind, _, _, after in self.rows)
+            if is_filtered and column.nunique() > 1:
+                self.seen.first_of = len(column)
 
     def _renumbered(self, result: Any, table: Any, /, *_: Any, **__: Any) -> None:
         for name in table.columns if self.joins else ():

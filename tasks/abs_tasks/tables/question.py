@@ -4,6 +4,7 @@ import ast
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import pandas as pd
@@ -20,14 +21,16 @@ from abs_tasks.tables import chart_probe, probe, state_probe
 from abs_tasks.tables.charts import CHART_FORM, asks_for_chart
 from abs_tasks.tables.checks.conditions import Conditions
 from abs_tasks.tables.description import describe, tokens
+from abs_tasks.tables.mending import Mender
 from abs_tasks.tables.observer import CAPTURE, Observer
 from abs_tasks.tables.prompting import EXAMPLES, WITH_SEQUELS, Prompts
 from abs_tasks.tables.reading import Tables, read_tables
-from abs_tasks.tables.rounding import asked_decimals, needs_rounding
+from abs_tasks.tables.rounding import asked_decimals
 from abs_tasks.user_notes import Notes, read_notes, with_notes
 from abs_tasks.values import has_labels, same_value, to_json
 
 _LEAST_DESCRIPTION = 150
+_MOST_MENDS = 4
 
 _SETUP = """\
 import numpy as np
@@ -85,8 +88,6 @@ class TableQuestion(KernelTask):
         self._observer = Observer(self.tables, f"{question}\n{self._notes}", private, conditions, wants_chart)
         self._steps: dict[Branch, tuple[str, ...]] = {}
         """The code that led to each live branch."""
-        self._rounded: set[str] = set()
-        """The steps whose answer needed the rounding that the question asks for."""
 
     def sandbox_contents(self) -> Mapping[str, Any]:
         return kernel_contents(self.tables)
@@ -98,14 +99,17 @@ class TableQuestion(KernelTask):
 
     async def apply(self, state: Branch, step: str) -> tuple[Branch, Observation]:
         earlier = self._steps.get(state, ())
-        before = self._before(step, earlier)
-        branch = await state.run(step, before=before, capture=CAPTURE)
-        if branch.outcome.ok and needs_rounding(branch.outcome.captured.get("answer"), self._decimals):
+        run = partial(state.run, before=self._before(step, earlier), capture=CAPTURE)
+        mender = Mender(self.tables, self._observer.question, self._decimals)
+        code, branch = step, await run(step)
+        for _ in range(_MOST_MENDS):
+            if (mended := mender.mended(code, branch.outcome)) is None:
+                break
             await branch.close()
-            self._rounded.add(step)
-            branch = await state.run(self._finished(step), before=before, capture=CAPTURE)
-        steps = self._steps[branch] = (*earlier, step)
-        return branch, await to_thread.run_sync(self._observe, steps, branch.outcome)
+            code, branch = mended, await run(mended)
+        steps = self._steps[branch] = (*earlier, code)
+        seen = await to_thread.run_sync(self._observe, steps, branch.outcome)
+        return branch, seen if code == step else replace(seen, mended=code)
 
     async def release(self, state: Branch) -> None:
         self._steps.pop(state, None)
@@ -136,7 +140,7 @@ class TableQuestion(KernelTask):
         return same_value(first, second, self._decimals)
 
     def code(self, path: Sequence[Step]) -> str:
-        return "\n".join([*(step.text for step in path[:-1]), self._finished(path[-1].text)])
+        return "\n".join(step.text for step in path)
 
     def notes(self) -> Sequence[str]:
         return [*self.tables.notes, *super().notes()]
@@ -145,9 +149,6 @@ class TableQuestion(KernelTask):
         # JSON gives a series as a bare list, which would lose what its values are of.
         labelled = isinstance(answer, pd.Series) and has_labels(answer)
         return {**super().details(answer), **({"labels": to_json(answer.index)} if labelled else {})}  # type: ignore[attr-defined]
-
-    def _finished(self, step: str) -> str:
-        return f"{step}\nanswer = round(answer, {self._decimals})" if step in self._rounded else step
 
     def _before(self, step: str, earlier: Sequence[str]) -> str:
         """The hidden code that runs before `step`."""

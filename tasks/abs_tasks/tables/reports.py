@@ -1,28 +1,17 @@
 """What the model is told about a step's outcome: everything, or under `private` no cell at all."""
 
 import builtins
-import difflib
-import re
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
 from abs_sandbox import Outcome
-from abs_tasks.tables.cells import quoted
+from abs_tasks.tables.advice import advice_on
 from abs_tasks.tables.reading import Tables
 from abs_tasks.values import preview, shorten
 
 _KNOWN_ERRORS = {name for module in (builtins, pd.errors) for name in dir(module) if name.endswith("Error")}
-_SLIPS = {
-    "truth value of a Series|'r(?:and|or)_'": "Join conditions as (a > 1) & (b < 2), each in brackets.",
-    r"dtype (?:str|object)|concatenate str|convert string|'str' and|and 'str'|string dtype": (
-        "A column there is text. If it holds numbers, use .str.extract(r'(-?[\\d.]+)')[0].astype(float)"
-    ),
-    "identically-labeled": "To compare rows with their group, use groupby(...)[column].transform(...).",
-    "unterminated subpattern|unbalanced parenthesis": "Pass regex=False.",
-}
-"""What to change, for the errors whose own words do not say."""
 
 
 class Report(Protocol):
@@ -50,7 +39,8 @@ class FullReport:
         error = outcome.error or ""
         start = error.rfind(f"\n{outcome.error_type}:") + 1 if outcome.error_type else 0
         cause = _as_data(shorten(error[start:].strip(), 400))
-        return "\n".join(filter(None, [_failing_line(code, outcome), cause, _hint(outcome, cause, tables)]))
+        advice = _as_data(advice_on(outcome.error_type, cause, tables))
+        return "\n".join(filter(None, [_failing_line(code, outcome), cause, advice]))
 
 
 class PrivateReport:
@@ -70,7 +60,8 @@ class PrivateReport:
         # A step can name an exception class after a cell.
         kind = outcome.error_type if outcome.error_type in _KNOWN_ERRORS else "An exception"
         cause = f"The step was stopped: {outcome.fault}" if outcome.fault else str(kind)
-        return "\n".join(filter(None, [_failing_line(code, outcome), cause, _hint(outcome, "", tables)]))
+        advice = advice_on(outcome.error_type, "", tables)
+        return "\n".join(filter(None, [_failing_line(code, outcome), cause, advice]))
 
 
 def _shape(value: object) -> str:
@@ -86,18 +77,6 @@ def _failing_line(code: str, outcome: Outcome) -> str:
     if outcome.error_line is None or not 0 < outcome.error_line <= len(lines):
         return ""
     return f"This line failed: {shorten(lines[outcome.error_line - 1].strip(), 300)}"
-
-
-def _hint(outcome: Outcome, cause: str, tables: Tables) -> str:
-    if outcome.error_type == "FileNotFoundError":
-        return "Read no file: the tables are already loaded, as `df` and `tables`."
-    if outcome.error_type != "KeyError":
-        return next((advice for sign, advice in _SLIPS.items() if re.search(sign, cause)), "")
-    names = list(dict.fromkeys(str(name) for frame in tables.values() for name in frame.columns))
-    if len(names) > 30:
-        sought = re.sub(r"^KeyError: ", "", cause)
-        names = difflib.get_close_matches(sought, names, n=15, cutoff=0) if cause else names[:30]
-    return f"The tables' own columns include {', '.join(quoted(name, 200) for name in names)}."
 
 
 def _as_data(text: str) -> str:

@@ -10,6 +10,15 @@ _ASKED = re.compile(
     r"|\bto\s+the\s+nearest\s+(?:whole|integer)",
     re.IGNORECASE,
 )
+_MAY_ASK = re.compile(
+    r"(?i)round|decimal|nearest|digit|signific|approx|rough|whole|integer|\bcents?\b|\bd\.?p\b|[^\x00-\x7f]"
+    r"|(?<![\d.,])\d(?![\d.,]\d|\d)"
+)
+
+
+def may_ask_for_rounding(question: str) -> bool:
+    """Errs towards yes: a lone digit, or a letter beyond English, may belong to such a request."""
+    return bool(_MAY_ASK.search(question))
 
 
 def asked_decimals(question: str) -> int | None:

@@ -70,6 +70,12 @@ FIRES = {
         "df['year'] == 2023\nanswer = df['fee'].mean()",
         "df.dropna()\nanswer = len(df)",
     ],
+    "misaligned_rows": ["answer = df[df['year'] == 2023]['fee'] - df[df['year'] == 2024]['fee']"],
+    "tie": ["answer = df.loc[df['year'].idxmax(), 'city']", "answer = df['store'].value_counts().idxmin()"],
+    "first_of_many": [
+        "answer = df[df['year'] == 2024]['city'].iloc[0]",
+        "answer = df.loc[df['year'] == df['year'].max(), 'fee'].iloc[0]",
+    ],
     "empty_answer": [
         "answer = df['fee'].shift(9).mean()",
         "answer = [fee for fee in df['fee'] if fee > 99]",
@@ -110,6 +116,10 @@ SOUND = [
     "df.head()\ndf.dropna(inplace=True)\nanswer = len(df)",
     "df = df[df['year'] == 2023]\nanswer = df['fee'].sum()",
     "answer = df[df['year'] == 2023]\nprint('done')",
+    "answer = df.loc[df['year'].idxmax(), 'year']",
+    "answer = df[df['year'] == 2023]['status'].iloc[0]",
+    "answer = df[df['year'] == 2024].sort_values('fee')['city'].iloc[0]",
+    "fees = df[df['year'] == 2024]['fee']\nanswer = fees.iloc[-1] - fees.iloc[0]",
 ]
 
 
@@ -191,9 +201,12 @@ async def test_an_answer_of_another_form_than_was_asked_is_objected_to():
             ("answer = df['status'].unique().tolist()", ["not_a_number"]),
             ("answer = df.loc[df['fee'].idxmax(), 'order'] - 1", []),
             ("answer = df.set_index('order')['fee'].idxmax()", []),
-            ("answer = df['year'].value_counts().idxmax()", []),
+            ("answer = df['year'].head(3).value_counts().idxmax()", []),
             ("answer = ['Nice', df['status'].nunique()]", []),
         ],
+        "What is the total fee?": [("answer = df.groupby('year')['fee'].sum()", ["not_one_figure"])],
+        "What is the total fee per year?": [("answer = df.groupby('year')['fee'].sum()", [])],
+        "What was the first fee of 2024?": [("answer = df[df['year'] == 2024]['fee'].iloc[0]", [])],
         "Now by year": [
             ("answer = df.groupby('year')['fee'].sum().sum()", ["no_breakdown"]),
             ("answer = df.groupby('year')['fee'].sum().head(1)", []),
@@ -218,8 +231,11 @@ async def test_an_answer_of_another_form_than_was_asked_is_objected_to():
 @pytest.mark.parametrize(
     ("code", "advice"),
     [
-        ("answer = df[df['fee'] > 5 and df['fee'] < 9]", "(a > 1) & (b < 2)"),
-        ("answer = df[df['city'] == 'Nice' & df['fee'] < 9]", "(a > 1) & (b < 2)"),
+        ("answer = sum(df['fee'] > 5 and df['fee'] < 9)", "(a > 1) & (b < 2)"),
+        ("answer = sum(df['city'] == 'Nice' & df['fee'] < 9)", "(a > 1) & (b < 2)"),
+        ("answer = df['Lyon'].sum()", '"Lyon" is a value in the column "city"'),
+        ("answer = df[['city']]['fee'].sum()", "The table has that column"),
+        ("answer = df[df['year'] == 2024]['fee'][0]", "take a position with .iloc"),
         ("answer = df.nlargest(2, 'store')", "is text"),
         ("answer = df['store'].mean()", "is text"),
         ("answer = df['fee'] > df.groupby('store')['fee'].mean()", ".transform("),

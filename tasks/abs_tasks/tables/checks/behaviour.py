@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
+from abs_tasks.tables.advice import ALIGN
 from abs_tasks.tables.cells import distinct_text, quoted
 from abs_tasks.tables.checks.finding import Finding
 from abs_tasks.tables.checks.lookup import columns_named, listed, near_miss
@@ -32,6 +33,10 @@ class Facts:
     reduced_nothing: bool = False
     summed_repeats: dict[str, tuple[int, int]] = field(default_factory=dict)
     row_numbers: list[int] = field(default_factory=list)
+    misaligned: bool = False
+    paired_cells: tuple[int, str] | None = None
+    first_of: int | None = None
+    tie: tuple[str, int] | None = None
     rows: list[tuple[str, int, list[int], int]] = field(default_factory=list)
     refusal: str | None = None
 
@@ -61,6 +66,14 @@ def check_behaviour(facts: Facts, answer: object, tables: Tables) -> Iterator[Fi
         )
         advice = "Count each row once: filter its own table with .isin() instead of joining."
         yield Finding("join_multiplied_rows", problem, advice)
+    if facts.misaligned:
+        problem = "Arithmetic paired two selections that share no row, so every result is missing."
+        yield Finding("misaligned_rows", problem, ALIGN)
+    if facts.tie and str(unwrap(answer)) != facts.tie[0]:
+        # The extreme itself is the same whichever row it is taken from.
+        extreme, sharing = facts.tie
+        problem = f"{sharing} rows tie at {extreme[:40]}, and the code takes only the first."
+        yield Finding("tie", problem, advice=None)
     if is_empty(answer):
         advice = f"Check the filters and the columns' types. {_OR_REFUSE}"
         yield Finding("empty_answer", "The answer is empty or not a number.", advice)

@@ -16,6 +16,15 @@ _ASKS_FOR_A_ROW = re.compile(r"(?i)\b(?:rows?|index|indices|position|line number
 _ASKS_FOR_A_COUNT = re.compile(r"(?i)(?:^|[,.] )how (?:many|much)\b")
 _ENDS_WITH_GROUPS = re.compile(r"(?i)(?:(?<!ed )(?<!en )\bby|\bfor each) ([\w ]+?)s?(?:[.?!]|$)")
 _PICKS_ONE = re.compile(r"(?i)\b(?:which|who|when|how many|most|least|top|\w+est|m(?:ax|in)\w*|differ\w*)\b")
+_ASKS_FOR_A_FIGURE = re.compile(
+    r"(?i)(?:^|[,.] )(?:how (?:many|much)|what (?:is|was) the (?:total|sum|average|mean|median|difference))\b"
+)
+_ASKS_FOR_SEVERAL = re.compile(
+    r"(?i)\b(?:each|every|per|by|across|versus|vs|and|or|respectively|over time|"
+    r"(?:da|week|month|year|quarter)i?ly)\b"
+)
+_ASKS_FOR_THE_FIRST = re.compile(r"(?i)\b(?:first|earliest|initial|start|begin|began|any|an example)")
+_ORDERING = re.compile("sort|nlargest|nsmallest|value_counts|mode|rank")
 _PERIODS = ("day", "week", "month", "quarter", "year")
 
 
@@ -31,10 +40,37 @@ def check_form(
         yield Finding(
             "not_a_number", "A number was asked for, and the answer has none.", "Count or add them up."
         )
+    if _asks_for_one_figure(question.partition("\n")[0]) and _is_several_numbers(value):
+        problem = "One figure was asked for, and the answer has several."
+        yield Finding("not_one_figure", problem, "Go on from these to a single number.")
+    if facts.first_of and program and not _is_ordered(program) and not _ASKS_FOR_THE_FIRST.search(question):
+        problem = (
+            f"A filter kept {facts.first_of} rows with different values, and the code takes only the first."
+        )
+        yield Finding("first_of_many", problem, "Use them all, or narrow the filter.")
     # A series of one group is still a breakdown.
     if isinstance(answer, Real) and (groups := _groups_asked_for(question.partition("\n")[0], tables)):
         problem = f"A figure for each {groups} was asked for, and the answer is one number."
         yield Finding("no_breakdown", problem, f"Group by {groups}, and keep every group.")
+
+
+def _asks_for_one_figure(question: str) -> bool:
+    return bool(_ASKS_FOR_A_FIGURE.search(question)) and not _ASKS_FOR_SEVERAL.search(question)
+
+
+def _is_several_numbers(value: object) -> bool:
+    return isinstance(value, pd.Series) and len(value) > 1 and value.dtype.kind in "iuf"
+
+
+def _is_ordered(program: ast.Module) -> bool:
+    """Whether the code sorts rows, or also takes one that is not the first."""
+    for node in ast.walk(program):
+        match node:
+            case ast.Attribute(attr=name) if _ORDERING.match(name):
+                return True
+            case ast.Subscript(value=ast.Attribute(attr="iloc"), slice=key) if ast.unparse(key) != "0":
+                return True
+    return False
 
 
 def _groups_asked_for(question: str, tables: Tables) -> str | None:

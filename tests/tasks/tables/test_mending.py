@@ -1,0 +1,79 @@
+"""Slips that are put right with no call to the model, on real kernels."""
+
+import pandas as pd
+import pytest
+
+from abs_tasks import TableQuestion
+
+TOWNS = pd.DataFrame(
+    {
+        "Town": ["Åre", "Bodø", "Cork", "Dax"],
+        "area ( km2 )": [10.0, 20.0, 30.0, 45.0],
+        "Year Founded": [1800, 1850, 1900, 1950],
+        "a b": [1, 2, 3, 4],
+        "a_b": [5, 6, 7, 8],
+    }
+)
+YEAR = "df['Year Founded']"
+ARE, DAX = (f"df[df['Town'] == '{town}']['area ( km2 )']" for town in ("Åre", "Dax"))
+
+
+async def outcomes(codes, question="What is it?"):
+    async with TableQuestion(TOWNS, question) as task:
+        root = await task.first_state()
+        return {code: (await task.apply(root, code))[1] for code in codes}
+
+
+async def test_a_slip_is_mended_and_the_mended_code_gives_the_same_by_itself():
+    expected = {
+        f"answer = len(df[{YEAR} > 1800 and {YEAR} < 1950])": 2,
+        f"answer = len(df[{YEAR} < 1850 or {YEAR} > 1850 and df['a b'] == 4])": 2,
+        f"answer = df.loc[{YEAR} == 1850 & df['a b'] == 2, 'a_b'].sum()": 6,
+        "answer = df[df['Town'] == 'Åre' | df['Town'] == 'Dax']['a b'].sum()": 5,
+        f"answer = len(df[1800 < {YEAR} <= 1950])": 3,
+        f"answer = len(df[\n    {YEAR} > 1800\n    and df['a b'] + 1 < 5\n])": 2,
+        "answer = df['area (km2)'].sum()": 105,
+        "answer = df[df['town'] == 'Bodø'][['year_founded', 'a b']].sum().sum()": 1852,
+        "answer = df.groupby('Town')['Area (km2)'].sum().max()": 45,
+        f"answer = {DAX} - {ARE}": 35,
+        f"small = {ARE}\nanswer = ({DAX} + 5) / small": 5,
+        f"# Åre\n{YEAR}.max()": 1950,
+        "answer = round(df['a b'].sum() / 3, 2)": 10 / 3,
+        "answer = (df['a b'].sum() / 3).round(1)": 10 / 3,
+        "df[df['year founded'] > 1800 and df['a b'] < 4]['area (km2)'].sum()": 50,
+    }
+    seen = await outcomes(expected)
+    assert {code: (each.answer and each.answer.value, each.objections) for code, each in seen.items()} == {
+        code: (value, ()) for code, value in expected.items()
+    }
+    for code, each in seen.items():
+        names = {"df": TOWNS}
+        exec(each.mended, names)
+        assert names["answer"] == expected[code]
+
+
+async def test_what_could_mean_two_things_is_left_as_written():
+    seen = await outcomes(
+        [
+            "answer = df['A B'].sum()",
+            "answer = df['area'].sum()",
+            "df['year founded'] = 1\nanswer = df['YEAR FOUNDED'].sum()",
+            f"answer = len(df[{YEAR} == 1800 | df['a b'] == 2 & df['a_b'] == 6])",
+            f"answer = 1 if {YEAR} > 1800 and {YEAR} < 1900 else 0",
+            f"answer = df[{YEAR} > 1850]['a b'] - df[{YEAR} <= 1850]['a b']",
+            "df.head()",
+            "print(df.shape)\nlen(df)",
+            "answer = round(df['a b'].mean())",
+            "df.columns = df.columns.str.lower()\nanswer = df['year founded'].max()",
+        ]
+    )
+    assert [each.mended for each in seen.values() if each.mended] == []
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["What is it, roughly?", "What is it to the cent?", "Auf 2 Stellen: wie viel?", "保留两位小数"],
+)
+async def test_rounding_stays_when_the_question_may_ask_for_it(question):
+    (seen,) = (await outcomes(["answer = round(df['a b'].sum() / 3, 2)"], question)).values()
+    assert seen.answer.value == 3.33
