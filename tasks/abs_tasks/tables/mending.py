@@ -58,8 +58,8 @@ class Mender:
 def _column_names(program: ast.Module, outcome: Outcome, tables: Tables) -> Edits:
     """A name that differs from one column's only in case, spaces or underscores."""
     columns = {name for frame in tables.values() for name in frame.columns if isinstance(name, str)}
-    texts = [(node, node.value) for node in _walk(program) if isinstance(node, ast.Constant)]
-    texts = [(node, text) for node, text in texts if isinstance(text, str)]
+    constants = [node for node in _walk(program) if isinstance(node, ast.Constant)]
+    texts = [(node, node.value) for node in constants if isinstance(node.value, str)]
     cause = (outcome.error or "").rpartition("KeyError")[2]
     # A column that the step made itself is as likely to be meant.
     known = columns | {text for _, text in texts}

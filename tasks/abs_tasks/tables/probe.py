@@ -65,6 +65,8 @@ class Seen:
         self.summed_repeats: dict[str, list[int]] = {}
         self.misaligned = False
         """Whether arithmetic paired two series that have no label in common."""
+        self.uncounted: dict[str, int] = {}
+        """For each column that was counted, the rows that the count left out as missing."""
         self.first_of: int | None = None
         """How many rows, with different values, a step took only the first of."""
         self.tie: list[Any] | None = None
@@ -116,6 +118,7 @@ class Probe:
             "row_numbers": self.seen.row_numbers,
             "misaligned": self.seen.misaligned,
             "paired_cells": self.paired_cells,
+            "uncounted": self.seen.uncounted,
             "first_of": self.seen.first_of,
             "tie": self.seen.tie,
             "rows": self.rows,
@@ -141,6 +144,7 @@ class Probe:
             ),
             (frame, "groupby", self._grouped),
             *((series, name, self._counted) for name in ("value_counts", "nunique")),
+            (series, "count", self._tallied),
             (series, "unique", self._listed),
             (series, "__iter__", self._iterated),
             (frame, "reset_index", self._renumbered),
@@ -250,6 +254,10 @@ class Probe:
         values = column.unique() if is_text(column) else []
         groups = spelling_groups(values) if len(values) <= _MOST_SPELLINGS else []
         self.seen.split[str(column.name)] = groups[0] if groups else []
+
+    def _tallied(self, count: Any, column: Any) -> None:
+        if isinstance(column.name, str) and count < len(column):
+            self.seen.uncounted[column.name] = len(column) - int(count)
 
     def _listed(self, values: Any, column: Any) -> None:
         if "print" not in self._place[0].co_names:

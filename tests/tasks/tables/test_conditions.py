@@ -67,3 +67,27 @@ async def test_the_repair_is_told_the_condition_unless_the_question_is_private()
         assert [objection.check for objection in seen.objections] == ["condition_left_out"]
         feedback.append(seen.objections[0].feedback)
     assert ["York" in text for text in feedback] == [True, False]
+
+
+async def test_a_value_sought_in_a_lookalike_column_and_a_count_that_skips_rows_are_objected_to():
+    trips = pd.DataFrame(
+        {
+            "borough": ["Queens", "Queens", "Bronx"],
+            "zone": ["Queens Village", "Astoria", "Belmont"],
+            "tip": [1.0, None, 2.0],
+        }
+    )
+    cases = [
+        ("How many trips began in Queens?", "df['zone'].str.contains('Queens').sum()", ["other_column"]),
+        ("How many trips began in Queens?", "df[df.borough == 'Queens']['zone'].count()", []),
+        (
+            "How many trips began in Queens?",
+            "df[df.borough == 'Queens']['tip'].count()",
+            ["count_skipped_rows"],
+        ),
+        ("How many tips were given in Queens?", "df[df.borough == 'Queens']['tip'].count()", []),
+    ]
+    for question, code, checks in cases:
+        async with TableQuestion(trips, question) as task:
+            _, seen = await task.apply(await task.first_state(), f"answer = {code}")
+        assert [objection.check for objection in seen.objections] == checks

@@ -35,6 +35,7 @@ class Facts:
     row_numbers: list[int] = field(default_factory=list)
     misaligned: bool = False
     paired_cells: tuple[int, str] | None = None
+    uncounted: dict[str, int] = field(default_factory=dict)
     first_of: int | None = None
     tie: tuple[str, int] | None = None
     rows: list[tuple[str, int, list[int], int]] = field(default_factory=list)

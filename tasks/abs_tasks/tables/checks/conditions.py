@@ -45,6 +45,23 @@ class Conditions:
         if missed:
             problem = f"The question names {missed[0]}, and the code does not use it."
             yield Finding("condition_left_out", problem, "Apply every condition of the question.")
+        attributes = [node.attr for node in ast.walk(program) if isinstance(node, ast.Attribute)]
+        yield from self._other_column({*constants, *attributes})
+
+    def _other_column(self, words: set[str]) -> Iterator[Finding]:
+        """A value is sought inside the longer values of one column, while another holds it in full."""
+        for value in dict.fromkeys(value for _, value, _ in self._values if value in words):
+            homes = [name for name, held, _ in self._values if held == value]
+            if any(home in word for home in homes for word in words):
+                continue
+            for name, column in self._columns:
+                if name in words and any(value in text for text in distinct_text(column)):
+                    where = " and ".join(map(quoted, homes))
+                    problem = (
+                        f"{quoted(value)} is a value of {where}, and the code seeks it in {quoted(name)}."
+                    )
+                    yield Finding("other_column", problem, "Filter the column that holds it in full.")
+                    return
 
     @cached_property
     def _values(self) -> list[tuple[str, str, set[str]]]:

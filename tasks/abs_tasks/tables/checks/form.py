@@ -7,8 +7,11 @@ from numbers import Real
 
 import pandas as pd
 
+from abs_tasks.tables.cells import quoted
 from abs_tasks.tables.checks.behaviour import Facts
 from abs_tasks.tables.checks.finding import Finding
+from abs_tasks.tables.checks.lookup import columns_named
+from abs_tasks.tables.mentions import Mentions, stems
 from abs_tasks.tables.reading import Tables
 from abs_tasks.values import unwrap
 
@@ -24,6 +27,7 @@ _ASKS_FOR_SEVERAL = re.compile(
     r"(?:da|week|month|year|quarter)i?ly)\b"
 )
 _ASKS_FOR_THE_FIRST = re.compile(r"(?i)\b(?:first|earliest|initial|start|begin|began|any|an example)")
+_ASKS_ABOUT_GAPS = re.compile(r"(?i)\b(?:missing|null|empty|blank|known|filled)\b")
 _ORDERING = re.compile("sort|nlargest|nsmallest|value_counts|mode|rank")
 _PERIODS = ("day", "week", "month", "quarter", "year")
 
@@ -48,6 +52,11 @@ def check_form(
             f"A filter kept {facts.first_of} rows with different values, and the code takes only the first."
         )
         yield Finding("first_of_many", problem, "Use them all, or narrow the filter.")
+    for name, rows in facts.uncounted.items():
+        is_about_it = stems(name) & stems(question) or Mentions(question).mentions(name)
+        if columns_named(tables, name) and not is_about_it and not _ASKS_ABOUT_GAPS.search(question):
+            problem = f"Counting {quoted(name)} left out the rows in which it is missing ({rows})."
+            yield Finding("count_skipped_rows", problem, "Count rows with len().")
     # A series of one group is still a breakdown.
     if isinstance(answer, Real) and (groups := _groups_asked_for(question.partition("\n")[0], tables)):
         problem = f"A figure for each {groups} was asked for, and the answer is one number."
