@@ -21,7 +21,7 @@ from tests.rivals.marking import holds
 
 QUESTIONS = Path(__file__).parents[1] / "tasks" / "tables" / "analyst.jsonl"
 MODEL = os.environ.get("ABS_MODEL", DEFAULT_MODEL).removeprefix("local/")
-MOST_SECONDS = 600
+MOST_SECONDS = 3600
 OFFLINE = {"DO_NOT_TRACK": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True", "HF_HUB_OFFLINE": "1"}
 
 

@@ -4,14 +4,23 @@ import json
 import sys
 from pathlib import Path
 
-MOST_TOKENS = 800
+# The model's best setting for a single sample. Left to itself, the server would use 0.8.
+SAMPLING = {"temperature": 0, "max_tokens": 800, "timeout": 3600}
+# What PandasAI's five tries can write. smolagents would go on for twenty.
+MOST_OUTPUT = 4000
 job = json.load(sys.stdin)
 
 
 def counted(call):
+    written = 0
+
     def counting(*arguments, **options):
+        nonlocal written
+        if written >= MOST_OUTPUT:
+            sys.exit(f"Stopped after {written} output tokens.")
         reply = call(*arguments, **options)
         usage = reply.usage
+        written += usage.completion_tokens
         cached = usage.prompt_tokens_details.cached_tokens
         _report(input_tokens=usage.prompt_tokens, cached_tokens=cached, output_tokens=usage.completion_tokens)
         return reply

@@ -1,10 +1,10 @@
 """One question for smolagents, in its own environment. See __main__.py."""
 
 import pandas as pd
-from job import MOST_TOKENS, counted, finish, job
+from job import SAMPLING, counted, finish, job
 from smolagents import CodeAgent, OpenAIModel
 
-model = OpenAIModel("embedded", api_base=job["api_base"], api_key=job["api_key"], max_tokens=MOST_TOKENS)
+model = OpenAIModel("embedded", api_base=job["api_base"], api_key=job["api_key"], **SAMPLING)
 model.client.chat.completions.create = counted(model.client.chat.completions.create)
 agent = CodeAgent(tools=[], model=model, additional_authorized_imports=["pandas.*", "numpy.*"])
 result = agent.run(job["question"], additional_args={"df": pd.read_csv(job["file"])}, return_full_result=True)
