@@ -5,7 +5,7 @@ import os
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 
@@ -23,6 +23,7 @@ class Agent:
     """Solves tasks, any number at once.
 
     `model` is a LiteLLM name, `local/…` or a Model; by default `ABS_MODEL`, or else the embedded model.
+    `effort` is how many samples and verdicts `adaptive` may spend; by default "medium".
     `verifier` is another model or a function that judges steps; by default `model` judges its own.
     `api_base` and `api_key` serve `model`, and a `verifier` named under the same provider.
     `budget` applies to each task separately.
@@ -33,6 +34,7 @@ class Agent:
         model: str | Model | None = None,
         *,
         method: str | Method = "adaptive",
+        effort: Literal["low", "medium", "high"] | None = None,
         verifier: str | Model | Verifier | None = None,
         budget: Budget | None = None,
         seed: int = 0,
@@ -41,7 +43,11 @@ class Agent:
         cache: bool = True,
         concurrency: int | None = None,
     ) -> None:
-        self.method = make_method(method) if isinstance(method, str) else method
+        if isinstance(method, str):
+            method = make_method(method, {"effort": effort} if effort else {})
+        elif effort:
+            raise InputError("A method given as an object has its settings already. Leave out `effort`.")
+        self.method = method
         self.budget = budget or Budget()
         self.seed = seed
         if model is None or isinstance(model, str):

@@ -15,7 +15,7 @@ from abs_agent.baselines.self_eval_beam import SelfEvalBeam
 from abs_agent.baselines.tree_of_thoughts import TreeOfThoughts
 from abs_agent.errors import InputError
 from abs_agent.search.beam import BeamSearch
-from abs_agent.search.beam_settings import PAPER, BeamSettings
+from abs_agent.search.beam_settings import EFFORTS, PAPER, BeamSettings
 from abs_agent.search.node import Node
 from abs_agent.search.search import Search
 from abs_agent.settings import Settings
@@ -43,8 +43,14 @@ def _beam(name: str, preset: Mapping[str, object], /, **settings: Any) -> BeamSe
     return BeamSearch(BeamSettings(**{**preset, **settings}), name=name)
 
 
+def _adaptive(effort: str = "medium", **settings: Any) -> BeamSearch:
+    if effort not in EFFORTS:
+        raise InputError(f"There is no effort {effort!r}. The efforts are {', '.join(EFFORTS)}.")
+    return _beam("adaptive", EFFORTS[effort], **settings)
+
+
 METHODS: dict[str, Callable[..., NamedMethod]] = {
-    "adaptive": partial(_beam, "adaptive", {}),
+    "adaptive": _adaptive,
     "paper": partial(_beam, "paper", PAPER),
     "greedy": Greedy,
     "self-consistency": SelfConsistency,
@@ -62,4 +68,6 @@ def make_method(name: str, settings: Mapping[str, Any] | None = None) -> NamedMe
     """The method of `--method`, with the settings of `--set`."""
     if name not in METHODS:
         raise InputError(f"There is no method {name!r}. The methods are {', '.join(METHODS)}.")
+    if name != "adaptive" and "effort" in (settings or {}):
+        raise InputError(f"Only the method adaptive has an effort. Leave it out for {name}.")
     return METHODS[name](**settings or {})

@@ -55,9 +55,11 @@ def test_a_run_opens_whole_and_resumes(tmp_path, capsys):
     )
     folder = shutil.copytree(FIXTURES / "run-v1", tmp_path / "run")
     with Provider(script) as provider:
-        code, summary, _ = command(
-            capsys, arguments(provider, write_questions(tmp_path, 3), folder, method="adaptive")
-        )
+        asked = arguments(provider, write_questions(tmp_path, 3), folder, method="adaptive")
+        code, _, refusal = command(capsys, asked)
+        assert code == 2 and "set.samples was 4 and is now 2" in refusal
+        as_then = ["--set", "samples=4", "--set", "temperature=0.7", "--set", "retry_samples=12"]
+        code, summary, _ = command(capsys, [*asked, *as_then])
     assert (code, summary["total"], summary["right"], len(provider.requests)) == (0, 3, 2, 1)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import anyio
@@ -35,9 +36,8 @@ class BeamSearch:
         per_node = 1 + (settings.samples if settings.trust_lambda != 1 else 0)
         retries = 2 * (settings.retry_samples or 0)
         if settings.whole_chains:
-            return (1 if settings.early_agreement else per_node), per_node + (
-                retries or per_node * settings.b_max
-            )
+            least = 1 if settings.early_agreement else per_node
+            return least, per_node + (retries or per_node * settings.b_max)
         # The dearest case also takes one more round, of repairs.
         widths = [min(settings.b_max, settings.samples**depth) for depth in range(steps + 1)]
         least = steps if settings.merge else per_node * sum(min(w, settings.b_min) for w in widths[:-1])
@@ -72,6 +72,8 @@ class _Beam:
     async def expand(self, draws: Sequence[Draw]) -> list[Node]:
         settings = self.settings
         sampling = Sampling(settings.temperature, settings.log_p, settings.merge, int(settings.whole_chains))
+        if self.search.self_judged:
+            sampling = replace(sampling, pass_mark=settings.pass_mark)
         nodes = await self.search.expand(draws, sampling, self.judge_one if self.judges_at_once else None)
         for node in nodes:
             if self.settings.merge and node.repairs and node.step.text == node.repairs.step.text:
@@ -118,12 +120,13 @@ class _Beam:
         return _VERIFIED if node.step.observation.verified else None
 
     def recall_verdicts(self, candidates: Sequence[Node]) -> None:
-        """Give a step that an earlier round judged the same verdict again."""
+        """Give a step the verdict that an earlier round gave to one of the same meaning."""
         if not self.settings.merge:
             return
-        known = {(node.parent, node.step.text): node.verdict for node in self.search.nodes if node.verdict}
+        judged = [node for node in self.search.nodes if node.verdict]
         for node in candidates:
-            verdict = known.get((node.parent, node.step.text))
+            alike = (old.verdict for old in judged if same_meaning(old, node, self.search.task.same_answer))
+            verdict = next(alike, None)
             for twin in node.members:
                 twin.verdict = verdict
 
@@ -162,15 +165,15 @@ class _Beam:
         return 2 * len(tallies[0].paths) >= attempts
 
     def plan(self, beam: Sequence[Node], width: int) -> list[Draw]:
-        repair_samples = self.settings.repair_samples or self.settings.samples
+        samples, repairs = self.settings.samples, self.settings.repair_samples
+        goes_on = any(node.is_accepted for node in beam)
         draws = []
         # Fresh samples come first for the allowance: only they are independent of what went before.
-        if self.settings.fresh_samples and (self.search.proposals or not beam):
+        if self.settings.fresh_samples and (self.search.proposals or not goes_on):
             draws.append(Draw(None, self.allow(max(width, 2))))
         for node in beam:
-            draws.append(
-                Draw(node, self.settings.samples if node.is_accepted else self.allow(repair_samples))
-            )
+            wanted = samples if node.is_accepted else self.allow(samples if repairs is None else repairs)
+            draws.append(Draw(node, wanted))
         return [draw for draw in draws if draw.samples]
 
     def allow(self, wanted: int) -> int:

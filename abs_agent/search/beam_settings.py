@@ -9,9 +9,9 @@ from abs_agent.search.policy import EntropyBeam
 
 class BeamSettings(EntropyBeam):
     b_min: int = Field(default=1, ge=1)
-    samples: int = Field(default=4, ge=1, le=128)
+    samples: int = Field(default=2, ge=1, le=128)
     """K: how many next steps are drawn for each kept node."""
-    temperature: float = Field(default=0.7, ge=0, le=2)
+    temperature: float = Field(default=0.4, ge=0, le=2)
     trust_lambda: float | None = Field(default=None, ge=0, le=1, alias="lambda")
     """The weight of log P in trust; None takes the task's."""
     log_p: Literal["mean", "sum"] = "mean"
@@ -22,20 +22,31 @@ class BeamSettings(EntropyBeam):
     """Whether an error or a failed check rejects a step without a call to the verifier."""
     early_agreement: bool = True
     """Whether every proposal votes and a settled vote ends the search, in place of two finished paths."""
+    pass_mark: float = Field(default=0.3, ge=0, le=1)
+    """The least E with which the model accepts a step of its own. Any other verifier's is a half."""
     fresh_samples: bool = True
     """Whether the root is sampled again while the proposals leave the vote unsettled."""
     relative_verdicts: bool = True
     """Whether E is P(yes) / (P(yes) + P(no)), in place of P(yes)."""
     whole_chains: bool = True
     """Whether a sample of a problem in prose runs on to its answer, in place of ending after one step."""
-    repair_samples: int | None = Field(default=2, ge=1, le=128)
+    repair_samples: int | None = Field(default=2, ge=0, le=128)
     """How many repairs are drawn for a rejected node; None takes `samples`."""
-    retry_samples: int | None = Field(default=12, ge=0)
+    retry_samples: int | None = Field(default=3, ge=0)
     """The most samples that a search spends on repairs and fresh samples together; None for no limit."""
 
 
+EFFORTS: dict[str, dict[str, object]] = {
+    "low": {"retry_samples": 0},
+    "medium": {},
+    "high": {"samples": 4, "retry_samples": 12},
+}
+
 PAPER: dict[str, object] = {
     "b_min": 2,
+    "samples": 4,
+    "temperature": 0.7,
+    "pass_mark": 0.5,
     "merge": False,
     "free_verdicts": False,
     "early_agreement": False,

@@ -44,6 +44,8 @@ class Node:
     """None when the provider gave no log-probabilities."""
     verdict: Verdict | None = None
     """None while the step has not been judged."""
+    pass_mark: float = field(default=0.5, repr=False)
+    """The least verdict that accepts it."""
     verifier_prompt: tuple[Message, ...] = field(default=(), repr=False)
     verifier_replies: list[str] = field(default_factory=list, repr=False)
     trust: float = 0.0
@@ -82,7 +84,7 @@ class Node:
 
     @property
     def is_accepted(self) -> bool:
-        return self.fault is None and (self.verdict is None or self.verdict.p_correct >= 0.5)
+        return self.fault is None and (self.verdict is None or self.verdict.p_correct >= self.pass_mark)
 
     @property
     def is_finished(self) -> bool:

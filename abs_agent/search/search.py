@@ -53,6 +53,8 @@ class Sampling:
     """Whether identical steps from one state share a single run."""
     chains: int = 0
     """How many whole solutions a reply may hold, for a task in prose. With 0 it is cut after one step."""
+    pass_mark: float = 0.5
+    """The least verdict that accepts a step."""
 
 
 class Search:
@@ -133,6 +135,7 @@ class Search:
                 reply=reply.text,
                 reused=reply.reused,
                 log_p=_log_p(reply, draw.repairs, sampling),
+                pass_mark=sampling.pass_mark,
             )
             self.nodes.append(node)
             self.emit(StepTaken(node))

@@ -3,7 +3,7 @@ import json
 import anyio
 import pytest
 
-from abs_agent import Agent, Budget, InputError, ProviderError, Result, Trace, Verdict
+from abs_agent import Agent, Budget, InputError, ProviderError, Result, Trace, Verdict, make_method
 from abs_agent.errors import CallFailed
 from abs_agent.events import RoundEnded, RoundStarted, StepTaken
 from tests.scripts import Riddle, agent_for, script, sent
@@ -89,7 +89,8 @@ async def test_a_provider_that_cannot_serve_raises_and_leaves_a_trace(trigger, e
 async def test_the_time_limit_returns_the_best_answer_so_far():
     with Provider(script(["answer 1", "answer 1", "answer 1", "answer 2"])) as provider:
         await agent_for(provider, method="greedy").solve(Riddle())  # LiteLLM loads outside the limit.
-        result = await Agent(Failing(provider, "judge", None), budget=Budget(timeout=3)).solve(Riddle())
+        agent = Agent(Failing(provider, "judge", None), effort="high", budget=Budget(timeout=3))
+        result = await agent.solve(Riddle())
     assert (result.status, result.answer) == ("contested", "1")
     assert "time limit of 3 s" in result.reason
 
@@ -109,7 +110,8 @@ async def test_a_repeated_run_is_free_and_identical_and_methods_share_samples():
         first = await agent_for(provider, cache=True).solve(Riddle())
         calls = len(provider.requests)
         second = await agent_for(provider, cache=True).solve(Riddle())
-        await agent_for(provider, cache=True, method="paper").solve(Riddle())
+        voting = make_method("self-consistency", {"samples": 3, "temperature": 0.4})
+        await agent_for(provider, cache=True, method=voting).solve(Riddle())
     assert len(provider.requests) == calls == second.usage.reused_calls
     assert (second.answer, second.confidence) == (first.answer, first.confidence)
     assert second.usage.output_tokens == first.usage.output_tokens
@@ -129,7 +131,7 @@ async def test_the_stream_ends_with_the_result():
     with Provider(script(["answer 7"])) as provider:
         async with agent_for(provider).stream(Riddle()) as events:
             kinds = [type(event) async for event in events]
-    assert kinds == [RoundStarted, *[StepTaken] * 4, RoundEnded, Result]
+    assert kinds == [RoundStarted, StepTaken, StepTaken, RoundEnded, Result]
 
 
 async def test_leaving_the_stream_cancels_the_search():

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from abs_agent.errors import InputError
-from abs_tasks.cli.flags import SearchFlags, parse_settings
+from abs_tasks.cli.flags import SearchFlags
 from abs_tasks.cli.sitting import RunFlags, Sitting, say_halted
 from abs_tasks.escaping import inert
 
@@ -84,7 +84,7 @@ def eval(
         sample=sample,
         flags=search,
         method=search.method,
-        settings=parse_settings(search.set),
+        settings=search.settings,
         out=out,
     )
     summary, halt = sitting.carry_out(run or RunFlags())

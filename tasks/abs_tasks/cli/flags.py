@@ -92,11 +92,17 @@ class SearchFlags(CommonFlags):
     method: Annotated[str, _SEARCH] = "adaptive"
     """adaptive (the default), paper, greedy, self-consistency, adaptive-consistency, beam, self-eval-beam,
     tot, dbs, dcot or adot."""
+    effort: Annotated[Literal["low", "medium", "high"] | None, _SEARCH] = None
+    """How many samples and verdicts adaptive may spend on a question. Default: medium."""
     set: Annotated[tuple[str, ...], _SEARCH] = ()
     """NAME=VALUE for one of the method's settings. May be repeated."""
 
+    @property
+    def settings(self) -> dict[str, str | None]:
+        return {**({"effort": self.effort} if self.effort else {}), **parse_settings(self.set)}
+
     def agent(self) -> Agent:
-        return self.agent_with(self.method, parse_settings(self.set))
+        return self.agent_with(self.method, self.settings)
 
 
 def parse_settings(given: Sequence[str]) -> dict[str, str | None]:

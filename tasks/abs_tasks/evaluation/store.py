@@ -111,7 +111,9 @@ def _prepare(folder: Path, plan: Plan) -> dict[int, Record]:
 
 def _refuse_changes(folder: Path, earlier: Plan, plan: Plan) -> None:
     before, now = (dict(_leaves(each.model_dump(mode="json", exclude={"notes"}))) for each in (earlier, plan))
-    changed = [name for name in before | now if before.get(name) != now.get(name)]
+    # A setting that the method has gained since is one that nobody could have repeated.
+    gained = {name for name in now.keys() - before.keys() if name.startswith("set.")}
+    changed = [name for name in before | now if name not in gained and before.get(name) != now.get(name)]
     if not changed:
         return
     told = [

@@ -10,6 +10,8 @@ from tests.standin.provider import Provider, Say
 
 
 async def solve(steps, judge=lambda shown: 0.9, *, task=None, logprobs=True, latency=0.0, **options):
+    if options.get("method", "adaptive") == "adaptive":
+        options["effort"] = "high"  # Four samples show most of the search's rules in one round.
     with Provider(script(steps, judge), logprobs=logprobs, latency=latency) as provider:
         return await agent_for(provider, **options).solve(task or Riddle()), provider
 
@@ -125,7 +127,7 @@ async def test_greedy_follows_one_chain_at_temperature_zero():
 
 
 async def test_a_policy_object_sets_the_width():
-    method = BeamSearch(policy=EntropyBeam(b_min=3, b_max=3))
+    method = BeamSearch(policy=EntropyBeam(b_min=3, b_max=3), samples=4)
     result, _ = await solve([f"think {number}" for number in range(4)], method=method)
     assert result.usage.mean_width == 3
 

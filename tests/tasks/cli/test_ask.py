@@ -27,7 +27,7 @@ def test_the_answer_goes_to_stdout_and_the_rest_to_stderr(capsys):
     assert ask(["answer = len(df)"]) == 0
     out, err = capsys.readouterr()
     assert out == "60\n"
-    for part in ("Round 1: 4 of 4 steps run", "Agreed", "    answer = len(df)", "1 call, "):
+    for part in ("Round 1: 2 of 2 steps run", "Agreed", "    answer = len(df)", "1 call, "):
         assert part in err
 
 
@@ -54,8 +54,8 @@ def test_json_is_one_object_with_the_fixed_keys(capsys):
 def test_a_contested_answer_shows_the_runner_up_and_its_code(capsys):
     assert ask(["answer = len(df)", "answer = df['region'].nunique()"]) == 0
     err = capsys.readouterr().err
-    assert "CONTESTED. The paths reached different answers. This one has 50% of the vote." in err
-    assert "Also proposed (50% of the vote): 4\n    answer = df['region'].nunique()" in err
+    assert "CONTESTED. The paths reached different answers. This one has 60% of the vote." in err
+    assert "Also proposed (40% of the vote): 4\n    answer = df['region'].nunique()" in err
 
 
 def test_no_answer_exits_with_3(capsys):

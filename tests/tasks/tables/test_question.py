@@ -19,6 +19,7 @@ TOTAL = py("answer = df['units'].sum()")
 async def solve(
     steps, judge=lambda shown: 0.9, *, table=SALES, question="How many units?", method="adaptive", **options
 ):
+    method = make_method(method, {"effort": "high"} if method == "adaptive" else {})
     with Provider(script(steps, judge)) as provider:
         result = await agent_for(provider, method=method).solve(TableQuestion(table, question, **options))
     return result, provider
@@ -36,11 +37,11 @@ async def test_the_verifier_sees_the_execution_result_after_the_generators_own_p
 
 @pytest.mark.parametrize("method", ["paper", "adaptive"])
 async def test_an_error_reaches_the_next_prompt_and_is_repaired(method):
-    broken = py("df['units'] = 0\nanswer = df['Units'].sum()")
+    broken = py("df['units'] = 0\nanswer = df['sold'].sum()")
     result, provider = await solve(lambda last: [TOTAL] if "KeyError" in last else [broken], method=method)
     assert result.answer == 1239
     assert (
-        "This line failed: answer = df['Units'].sum()\nKeyError: 'Units'" in sent(provider, verdicts=False)[1]
+        "This line failed: answer = df['sold'].sum()\nKeyError: 'sold'" in sent(provider, verdicts=False)[1]
     )
 
 
