@@ -62,9 +62,10 @@ def repaired(tmp_path):
     def steps(last):
         return ["answer 7"] if "think" in last or "It broke" in last else ["think", "think", "fail", "stray"]
 
-    return searched(
-        tmp_path / "trace.json", Riddle(), steps, lambda shown: 0.001 if "stray" in shown else 0.9
-    )
+    def judge(shown):
+        return 0.001 if "stray" in shown else 0.9
+
+    return searched(tmp_path / "trace.json", Riddle(), steps, judge, effort="high")
 
 
 def test_the_answer_comes_first_then_the_tree_and_the_winning_step(visit, repaired):

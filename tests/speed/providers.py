@@ -73,8 +73,8 @@ async def timed(*work):
 
 
 async def one(base, taken):
-    for number, method in enumerate(("adaptive", "paper"), 1):
-        seconds, _ = await timed(Agent(MODEL, api_base=base, method=method).solve(Sum(number)))
+    for number, (method, effort) in enumerate((("adaptive", "high"), ("paper", None)), 1):
+        seconds, _ = await timed(Agent(MODEL, api_base=base, method=method, effort=effort).solve(Sum(number)))
         (chain,) = chains(taken())
         path = len(chain) * LATENCY
         print(
@@ -94,7 +94,7 @@ async def many(base, taken):
             await asyncio.gather(*map(send, stage))
 
     for start in (1000, 2000, 3000):
-        agent = Agent(MODEL, api_base=base)
+        agent = Agent(MODEL, api_base=base, effort="high")
         ours, results = await timed(*(agent.solve(Sum(n)) for n in range(start, start + 100)))
         assert [result.answer for result in results] == list(range(start + 1, start + 101))
         requests = taken()
@@ -108,7 +108,7 @@ async def many(base, taken):
 
 
 async def memory(base, taken):
-    agent, sizes = Agent(MODEL, api_base=base), {}
+    agent, sizes = Agent(MODEL, api_base=base, effort="high"), {}
 
     async def search(number):
         task = Sum(number)

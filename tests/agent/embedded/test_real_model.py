@@ -30,7 +30,8 @@ async def test_converted_model_knows_a_fact(server):
 async def test_verdicts_sent_together_reuse_the_prompt_of_their_candidates(server):
     candidates = await chat(server, table("apple"), n=server.slots, logprobs=True, top_logprobs=1)
     assert tokens_read(candidates) > 60
-    assert [len(choice["logprobs"]["content"]) for choice in candidates.json()["choices"]] == [1] * 4
+    choices = candidates.json()["choices"]
+    assert [len(choice["logprobs"]["content"]) for choice in choices] == [1] * server.slots
     verdicts = await asyncio.gather(*(chat(server, f"{table('apple')}\nIs {n} right?") for n in range(4)))
     assert max(map(tokens_read, verdicts)) < 15
 

@@ -10,13 +10,13 @@ NAME = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 async def test_more_samples_than_slots_are_distinct_scored_counted_and_cached():
-    request = ask("Write a line about the sea.", n=6, max_tokens=8, temperature=1.0)
+    request = ask("Write a line about the sea.", n=10, max_tokens=8, temperature=1.0)
     reply = await open_model(NAME).complete(request)
-    assert len({completion.text for completion in reply.completions}) >= 5
+    assert len({completion.text for completion in reply.completions}) >= 9
     for completion in reply.completions:
         assert "".join(token.text for token in completion.tokens) == completion.text
     assert (reply.usage.calls, reply.usage.cost) == (2, 0)
-    assert sum(len(completion.tokens) for completion in reply.completions) <= reply.usage.output_tokens <= 48
+    assert sum(len(completion.tokens) for completion in reply.completions) <= reply.usage.output_tokens <= 80
     again = await open_model(NAME).complete(request)
     assert (again.usage.reused_calls, tokens(again.usage)) == (2, tokens(reply.usage))
 

@@ -35,7 +35,7 @@ def script(messages, sample):
         return "Warm."
     if not (asked := re.search(r"total of x, plus (\d+)", prompt)):
         return sum_script(messages, sample)
-    if "Is this step correct?" in prompt:
+    if "Is this step correct?" in messages[-1]["content"]:
         return Say("yes", p_yes=0.9)
     return f"```python\nanswer = int(df['x'].sum()) + {asked[1]}\n```"
 

@@ -40,9 +40,8 @@ async def test_an_error_reaches_the_next_prompt_and_is_repaired(method):
     broken = py("df['units'] = 0\nanswer = df['sold'].sum()")
     result, provider = await solve(lambda last: [TOTAL] if "KeyError" in last else [broken], method=method)
     assert result.answer == 1239
-    assert (
-        "This line failed: answer = df['sold'].sum()\nKeyError: 'sold'" in sent(provider, verdicts=False)[1]
-    )
+    feedback = "This line failed: answer = df['sold'].sum()\nKeyError: 'sold'"
+    assert any(feedback in prompt for prompt in sent(provider, verdicts=False))
 
 
 async def test_a_rejected_answer_reaches_the_next_prompt_and_is_repaired():
