@@ -14,6 +14,7 @@ from abs_agent.models import Budget, endpoint
 from abs_agent.models.library import IDLE_SECONDS
 from abs_tasks import TableQuestion
 from tests.agent.models.asking import Sum, ask, model_on, sum_script, tokens, tokens_served
+from tests.scripts import is_verdict
 from tests.standin.faulty import FAULTS, Faulty
 from tests.standin.provider import Say
 
@@ -35,7 +36,7 @@ def script(messages, sample):
         return "Warm."
     if not (asked := re.search(r"total of x, plus (\d+)", prompt)):
         return sum_script(messages, sample)
-    if "Is this step correct?" in messages[-1]["content"]:
+    if is_verdict(messages):
         return Say("yes", p_yes=0.9)
     return f"```python\nanswer = int(df['x'].sum()) + {asked[1]}\n```"
 
