@@ -61,6 +61,7 @@ def test_a_run_opens_whole_and_resumes(tmp_path, capsys):
         as_then = ["--set", "samples=4", "--set", "temperature=0.7", "--set", "retry_samples=12"]
         code, summary, _ = command(capsys, [*asked, *as_then])
     assert (code, summary["total"], summary["right"], len(provider.requests)) == (0, 3, 2, 1)
+    assert summary["notes"][-1].startswith("2 builds of abs-agent made these searches")
 
 
 def test_a_newer_trace_or_run_says_to_upgrade(tmp_path, capsys):

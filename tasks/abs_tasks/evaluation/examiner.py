@@ -14,6 +14,7 @@ from abs_tasks import SandboxOptions
 from abs_tasks.benchmarks.protocol import Benchmark, NotRun, Score
 from abs_tasks.evaluation.accounted import Tab
 from abs_tasks.evaluation.agenda import Attempt, Finished, Pending
+from abs_tasks.evaluation.build import this_build
 from abs_tasks.evaluation.ledger import Accounts
 from abs_tasks.evaluation.paths import score_paths
 from abs_tasks.evaluation.predictions import record_of
@@ -67,7 +68,8 @@ class Examiner:
             result = await tab.attach(self._agent).solve(task, on_event=events.append)
         except ContextOverflow:
             record = record_of(row, "", await self._scorer.score(row, ""))
-            return Finished(record.model_copy(update={"status": "unanswered", "usage": tab.used}))
+            searched = {"status": "unanswered", "usage": tab.used, "build": this_build()}
+            return Finished(record.model_copy(update=searched))
         if tab.cut_short:
             return tab.cut_short
         if tab.called and not result.usage.calls:
@@ -111,4 +113,5 @@ def _search_fields(result: Result) -> dict[str, object]:
         "usage": Usage(**{field.name: getattr(result.usage, field.name) for field in fields(Usage)}),
         "seconds": round(result.usage.seconds, 3),
         "mean_width": result.usage.mean_width,
+        "build": this_build(),
     }

@@ -59,5 +59,7 @@ class Record(BaseModel, frozen=True):
     seconds: float | None = None
     """The search's time, without scoring."""
     mean_width: float | None = None
+    build: str | None = None
+    """A digest of the code and prompts that made the search."""
     paths: tuple[PathRecord, ...] = ()
     """Empty for a row that is scored by similarity."""

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from abs_agent.models.usage import Usage
 from abs_tasks.benchmarks.protocol import Score
+from abs_tasks.evaluation.build import mixed_builds
 from abs_tasks.evaluation.records import Record
 
 
@@ -60,7 +61,7 @@ def summarise(benchmark: str, records: Iterable[Record], pending: int, notes: tu
         statuses={name: _tally(group) for name, group in _grouped(ordered, lambda r: r.status).items()},
         usage=_spending(ordered),
         not_run_reasons={reason: [record.index for record in group] for reason, group in reasons.items()},
-        notes=notes,
+        notes=(*notes, *mixed_builds(ordered)),
     )
 
 

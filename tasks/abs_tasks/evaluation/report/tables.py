@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import TypeAlias
 
+from abs_tasks.evaluation.build import mixed_builds
 from abs_tasks.evaluation.records import Record
 from abs_tasks.evaluation.report.comparison import DIFFICULTY, Comparison, Entry, marks
 from abs_tasks.evaluation.report.statistics import Estimate, auroc, paired_difference, share
@@ -44,6 +45,7 @@ def remarks(comparison: Comparison) -> Iterator[str]:
         yield f"Left out: {planned - scored} that some run has not scored."
     if prose := scored - len(first.marks):
         yield f"{prose} are scored by likeness to a text. They count in the scores, and not in accuracy."
+    yield from mixed_builds(record for entry in comparison.entries for record in entry.records)
     yield from first.run.plan.notes
 
 

@@ -1,0 +1,32 @@
+"""Telling one abs-agent from another, whose prompts or checks may differ under the same settings."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import abs_agent
+import abs_tasks
+from abs_tasks.evaluation.records import Record
+
+
+@cache
+def this_build() -> str:
+    return digest_of(Path(abs_agent.__path__[0]), Path(abs_tasks.__path__[0]))
+
+
+def digest_of(*packages: Path) -> str:
+    """Of their code and prompts, wherever they are installed and whatever their line ends."""
+    digest = hashlib.sha256()
+    for package in packages:
+        for path in sorted([*package.rglob("*.py"), *package.glob("*/prompts/*")], key=Path.as_posix):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:12]
+
+
+def mixed_builds(records: Iterable[Record]) -> tuple[str, ...]:
+    """A note, if more than one build made these searches."""
+    count = len({record.build for record in records if record.status})
+    if count < 2:
+        return ()
+    return (f"{count} builds of abs-agent made these searches, so their prompts and defaults may differ.",)
