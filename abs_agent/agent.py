@@ -5,11 +5,12 @@ import os
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import anyio
 
 from abs_agent.attempt import Attempt
+from abs_agent.effort import Effort
 from abs_agent.errors import InputError, ProviderError, UnknownModel
 from abs_agent.events import Event, Listener
 from abs_agent.methods import Method, make_method
@@ -34,7 +35,7 @@ class Agent:
         model: str | Model | None = None,
         *,
         method: str | Method = "adaptive",
-        effort: Literal["low", "medium", "high"] | None = None,
+        effort: Effort | None = None,
         verifier: str | Model | Verifier | None = None,
         budget: Budget | None = None,
         seed: int = 0,

@@ -13,9 +13,10 @@ from abs_agent.baselines.greedy import Greedy
 from abs_agent.baselines.self_consistency import SelfConsistency
 from abs_agent.baselines.self_eval_beam import SelfEvalBeam
 from abs_agent.baselines.tree_of_thoughts import TreeOfThoughts
+from abs_agent.effort import EFFORTS, Effort
 from abs_agent.errors import InputError
 from abs_agent.search.beam import BeamSearch
-from abs_agent.search.beam_settings import EFFORTS, PAPER, BeamSettings
+from abs_agent.search.beam_settings import PAPER, BeamSettings
 from abs_agent.search.node import Node
 from abs_agent.search.search import Search
 from abs_agent.settings import Settings
@@ -43,7 +44,7 @@ def _beam(name: str, preset: Mapping[str, object], /, **settings: Any) -> BeamSe
     return BeamSearch(BeamSettings(**{**preset, **settings}), name=name)
 
 
-def _adaptive(effort: str = "medium", **settings: Any) -> BeamSearch:
+def _adaptive(effort: Effort = "medium", **settings: Any) -> BeamSearch:
     if effort not in EFFORTS:
         raise InputError(f"There is no effort {effort!r}. The efforts are {', '.join(EFFORTS)}.")
     return _beam("adaptive", EFFORTS[effort], **settings)
@@ -66,8 +67,18 @@ METHODS: dict[str, Callable[..., NamedMethod]] = {
 
 def make_method(name: str, settings: Mapping[str, Any] | None = None) -> NamedMethod:
     """The method of `--method`, with the settings of `--set`."""
+    if "effort" in (settings or {}) and "effort" not in setting_names(name):
+        raise InputError(f"Only the method adaptive has an effort. Leave it out for {name}.")
+    return _maker(name)(**settings or {})
+
+
+def setting_names(name: str) -> list[str]:
+    """What `--set` may give the method."""
+    maker = _maker(name)
+    return maker().settings.names() + (["effort"] if maker is _adaptive else [])
+
+
+def _maker(name: str) -> Callable[..., NamedMethod]:
     if name not in METHODS:
         raise InputError(f"There is no method {name!r}. The methods are {', '.join(METHODS)}.")
-    if name != "adaptive" and "effort" in (settings or {}):
-        raise InputError(f"Only the method adaptive has an effort. Leave it out for {name}.")
-    return METHODS[name](**settings or {})
+    return METHODS[name]

@@ -1,7 +1,7 @@
 """Scripts for the stand-in provider, and a task in prose, shared by the tests of searches."""
 
 from abs_agent import Agent, Answer, Observation, Task
-from tests.standin.provider import Say
+from tests.standin.provider import Provider, Say
 
 VERIFIER_LINE = "Is this step correct? Answer yes or no."
 
@@ -53,6 +53,12 @@ def sent(provider, *, verdicts):
 
 def agent_for(provider, **options):
     return Agent(provider.model, api_base=provider.api_base, **{"cache": False, **options})
+
+
+async def solve(steps, judge=lambda shown: 0.9, *, task=None, logprobs=True, latency=0.0, **options):
+    """The result of one scripted search, and the provider that holds its requests."""
+    with Provider(script(steps, judge), logprobs=logprobs, latency=latency) as provider:
+        return await agent_for(provider, **options).solve(task or Riddle()), provider
 
 
 class Riddle(Task):

@@ -36,12 +36,6 @@ class BeamSettings(EntropyBeam):
     """The most samples that a search spends on repairs and fresh samples together; None for no limit."""
 
 
-EFFORTS: dict[str, dict[str, object]] = {
-    "low": {"retry_samples": 0},
-    "medium": {},
-    "high": {"samples": 4, "retry_samples": 12},
-}
-
 PAPER: dict[str, object] = {
     "b_min": 2,
     "samples": 4,

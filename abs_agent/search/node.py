@@ -11,6 +11,8 @@ from abs_agent.task import Feedback, Step
 
 Fate = Literal["open", "kept", "pruned", "merged", "dropped"]
 
+EVEN_ODDS = 0.5
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -44,7 +46,7 @@ class Node:
     """None when the provider gave no log-probabilities."""
     verdict: Verdict | None = None
     """None while the step has not been judged."""
-    pass_mark: float = field(default=0.5, repr=False)
+    pass_mark: float = field(default=EVEN_ODDS, repr=False)
     """The least verdict that accepts it."""
     verifier_prompt: tuple[Message, ...] = field(default=(), repr=False)
     verifier_replies: list[str] = field(default_factory=list, repr=False)

@@ -13,12 +13,12 @@ from abs_agent import verifier as verifiers
 from abs_agent.events import Event, Listener, Noted, RoundStarted, StepJudged, StepTaken
 from abs_agent.models.protocol import Completion, Message, Model, Request
 from abs_agent.search.calls import Calls, Prompt
-from abs_agent.search.node import Node, Verdict
+from abs_agent.search.node import EVEN_ODDS, Node, Verdict
 from abs_agent.search.states import States
 from abs_agent.stepwise import StepwiseTask
 from abs_agent.task import Observation, Step, Task
 
-_NO_VERDICT = Verdict(0.5)
+_NO_VERDICT = Verdict(EVEN_ODDS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class Sampling:
     """Whether identical steps from one state share a single run."""
     chains: int = 0
     """How many whole solutions a reply may hold, for a task in prose. With 0 it is cut after one step."""
-    pass_mark: float = 0.5
+    pass_mark: float = EVEN_ODDS
     """The least verdict that accepts a step."""
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
+from abs_agent.effort import Effort
 from abs_agent.errors import InputError
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ class SearchFlags(CommonFlags):
     method: Annotated[str, _SEARCH] = "adaptive"
     """adaptive (the default), paper, greedy, self-consistency, adaptive-consistency, beam, self-eval-beam,
     tot, dbs, dcot or adot."""
-    effort: Annotated[Literal["low", "medium", "high"] | None, _SEARCH] = None
+    effort: Annotated[Effort | None, _SEARCH] = None
     """How many samples and verdicts adaptive may spend on a question. Default: medium."""
     set: Annotated[tuple[str, ...], _SEARCH] = ()
     """NAME=VALUE for one of the method's settings. May be repeated."""

@@ -12,7 +12,7 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError
 
 from abs_agent.errors import InputError
-from abs_agent.methods import make_method
+from abs_agent.methods import setting_names
 from abs_tasks.benchmarks.protocol import Split
 
 FORMAT = 1
@@ -96,7 +96,7 @@ class Experiment(BaseModel, extra="forbid"):
         self, models: Sequence[str | None], overrides: Mapping[str, Value | None]
     ) -> Iterator[Variant]:
         for model, sweep in itertools.product(models, self.run):
-            known = make_method(sweep.method).settings.names()
+            known = setting_names(sweep.method)
             given = {name: value for name, value in overrides.items() if name in known}
             if fixed := given.keys() & sweep.set.keys():
                 raise InputError(f"The experiment itself sets {min(fixed)}. Change it in the file.")

@@ -5,15 +5,15 @@ import pytest
 
 from abs_agent import Agent, BeamSearch, Budget, EntropyBeam, make_method
 from abs_agent.models import Completion, Reply, Usage
-from tests.scripts import Riddle, agent_for, script, sent
-from tests.standin.provider import Provider, Say
+from tests import scripts
+from tests.scripts import Riddle, sent
+from tests.standin.provider import Say
 
 
-async def solve(steps, judge=lambda shown: 0.9, *, task=None, logprobs=True, latency=0.0, **options):
+async def solve(*arguments, **options):
     if options.get("method", "adaptive") == "adaptive":
         options["effort"] = "high"  # Four samples show most of the search's rules in one round.
-    with Provider(script(steps, judge), logprobs=logprobs, latency=latency) as provider:
-        return await agent_for(provider, **options).solve(task or Riddle()), provider
+    return await scripts.solve(*arguments, **options)
 
 
 def judged(shown):

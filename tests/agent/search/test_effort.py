@@ -6,13 +6,8 @@ import pytest
 
 from abs_agent import Agent, BeamSearch, make_method
 from abs_agent.errors import InputError
-from tests.scripts import Riddle, agent_for, script, sent
+from tests.scripts import Riddle, agent_for, script, sent, solve
 from tests.standin.provider import Provider
-
-
-async def solve(steps, judge=lambda shown: 0.9, task=None, **options):
-    with Provider(script(steps, judge)) as provider:
-        return await agent_for(provider, **options).solve(task or Riddle()), provider
 
 
 @pytest.mark.parametrize(("effort", "drawn"), [("low", 2), (None, 2), ("high", 4)])

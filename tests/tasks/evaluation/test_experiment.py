@@ -114,3 +114,11 @@ def test_an_embedded_model_takes_each_question_in_every_run_before_the_next(swee
         assert experiment(provider, sweep, tmp_path, "--no-cache") == 0
     asked = [request["messages"][-1]["content"] for request in provider.requests]
     assert [len(list(turn)) for _, turn in itertools.groupby(asked)] == [4, 4, 4]
+
+
+def test_an_effort_goes_to_the_adaptive_runs_alone(tmp_path):
+    (tmp_path / "two.toml").write_text(SWEEP + '[[run]]\nmethod = "adaptive"')
+    with Provider(solver) as provider:
+        assert experiment(provider, tmp_path / "two.toml", tmp_path, "--set", "effort=high") == 0
+    drawn = {run.name: read_run(run).plan.settings["set"]["samples"] for run in runs_under(tmp_path / "out")}
+    assert drawn == {"adaptive": 4, "self-consistency": 8}
