@@ -67,9 +67,10 @@ METHODS: dict[str, Callable[..., NamedMethod]] = {
 
 def make_method(name: str, settings: Mapping[str, Any] | None = None) -> NamedMethod:
     """The method of `--method`, with the settings of `--set`."""
-    if "effort" in (settings or {}) and "effort" not in setting_names(name):
+    maker = _maker(name)
+    if maker is not _adaptive and "effort" in (settings or {}):
         raise InputError(f"Only the method adaptive has an effort. Leave it out for {name}.")
-    return _maker(name)(**settings or {})
+    return maker(**settings or {})
 
 
 def setting_names(name: str) -> list[str]:
