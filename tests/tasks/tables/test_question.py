@@ -41,7 +41,8 @@ async def test_an_error_reaches_the_next_prompt_and_is_repaired(method):
     result, provider = await solve(lambda last: [TOTAL] if "KeyError" in last else [broken], method=method)
     assert result.answer == 1239
     feedback = "This line failed: answer = df['sold'].sum()\nKeyError: 'sold'"
-    assert any(feedback in prompt for prompt in sent(provider, verdicts=False))
+    second_round = sent(provider, verdicts=False)[1:3]  # Its two requests arrive in either order.
+    assert any(feedback in prompt for prompt in second_round)
 
 
 async def test_a_rejected_answer_reaches_the_next_prompt_and_is_repaired():
