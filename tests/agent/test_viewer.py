@@ -8,9 +8,9 @@ import pytest
 
 from abs_agent import Answer, Objection, Observation, Trace, make_method
 from abs_tasks.cli.app import run
+from tests.released.test_stored_formats import FIXTURES
 from tests.scripts import Riddle, agent_for, script
 from tests.standin.provider import Provider
-from tests.test_stored_formats import FIXTURES
 
 HOSTILE = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1><!--{{ 7*7 }}\x1b[2J"
 

@@ -15,7 +15,7 @@ from abs_tasks.evaluation.store import read_run
 from tests.standin.provider import Provider
 from tests.tasks.evaluation.shop import arguments, command, script, write_questions
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 # Nothing listens here. The address is part of the cache's key.
 STORED_ADDRESS = "http://127.0.0.1:9/v1"
 STORED_REQUEST = Request((Message("user", "Name a colour."),), n=2, max_tokens=8)
