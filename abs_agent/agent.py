@@ -9,13 +9,13 @@ from typing import Any
 
 import anyio
 
-from abs_agent.attempt import Attempt
 from abs_agent.effort import Effort
 from abs_agent.errors import InputError, ProviderError, UnknownModel
 from abs_agent.events import Event, Listener
 from abs_agent.methods import Method, make_method
 from abs_agent.models import Budget, Model, open_model
 from abs_agent.result import Result
+from abs_agent.search.runtime.attempt import Attempt
 from abs_agent.task import Task
 from abs_agent.verifier import Verifier
 

@@ -18,7 +18,7 @@ from abs_agent.errors import InputError
 from abs_agent.search.beam import BeamSearch
 from abs_agent.search.beam_settings import PAPER, BeamSettings
 from abs_agent.search.node import Node
-from abs_agent.search.search import Search
+from abs_agent.search.runtime.search import Search
 from abs_agent.settings import Settings
 
 

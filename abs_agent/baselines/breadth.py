@@ -7,7 +7,7 @@ import anyio
 
 from abs_agent.events import RoundEnded
 from abs_agent.search.node import Node
-from abs_agent.search.search import Draw, Sampling, Search
+from abs_agent.search.runtime.search import Draw, Sampling, Search
 
 
 async def breadth_first(

@@ -8,7 +8,7 @@ from pydantic import Field
 from abs_agent.search.beam import BeamSearch
 from abs_agent.search.beam_settings import PAPER
 from abs_agent.search.node import Node
-from abs_agent.search.search import Search
+from abs_agent.search.runtime.search import Search
 from abs_agent.settings import Settings
 
 

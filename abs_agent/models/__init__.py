@@ -1,7 +1,7 @@
 """The Model protocol, the providers behind it, and the wrappers around it."""
 
-from abs_agent.models.budget import Budget
-from abs_agent.models.meter import Meter
+from abs_agent.models.limits.budget import Budget
+from abs_agent.models.limits.meter import Meter
 from abs_agent.models.opening import open_model
 from abs_agent.models.probing import Abilities, probe
 from abs_agent.models.protocol import Completion, Message, Model, Reply, Request, Token

@@ -5,12 +5,12 @@ import os
 from urllib.parse import urlsplit
 
 from abs_agent.errors import InputError, UnknownModel
-from abs_agent.models.cache import open_cache
-from abs_agent.models.endpoint import Endpoint, Shared
-from abs_agent.models.faults import one_line
+from abs_agent.models.litellm.endpoint import Endpoint, Shared
+from abs_agent.models.litellm.faults import one_line
+from abs_agent.models.litellm.routes import EmbeddedRoute, HostedRoute, Route
 from abs_agent.models.protocol import Model
-from abs_agent.models.routes import EmbeddedRoute, HostedRoute, Route
-from abs_agent.models.sampler import Sampler
+from abs_agent.models.sampling.cache import open_cache
+from abs_agent.models.sampling.sampler import Sampler
 
 _shared: dict[str, Shared] = {}
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from abs_agent.models.prices import UNKNOWN
+from abs_agent.models.limits.prices import UNKNOWN
 from abs_agent.models.protocol import Message, Model, Request
-from abs_agent.models.sampler import Sampler
+from abs_agent.models.sampling.sampler import Sampler
 from abs_agent.models.usage import Usage
 
 

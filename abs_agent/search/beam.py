@@ -12,7 +12,7 @@ from abs_agent.search.beam_settings import BeamSettings
 from abs_agent.search.merging import group, same_meaning
 from abs_agent.search.node import Node, Verdict
 from abs_agent.search.policy import EntropyBeam
-from abs_agent.search.search import Draw, Sampling, Search
+from abs_agent.search.runtime.search import Draw, Sampling, Search
 from abs_agent.search.trust import trust
 from abs_agent.search.vote import vote
 

@@ -21,7 +21,7 @@ from pathlib import Path
 import psutil
 
 from abs_agent import Agent
-from abs_agent.models import library
+from abs_agent.models.litellm import library
 from tests.agent.models.asking import Sum, sum_script
 from tests.standin.provider import Provider
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import anyio
 
 from abs_agent import Agent
-from abs_agent.models import library
+from abs_agent.models.litellm import library
 from abs_tasks import TableQuestion
 
 SALES = Path(__file__).parents[2] / "examples" / "sales.csv"

@@ -9,10 +9,10 @@ import anyio
 
 from abs_agent import Agent
 from abs_agent.errors import BudgetSpent, CallFailed, ContextOverflow
-from abs_agent.models.allowance import Allowance, Call, PromptSizes
-from abs_agent.models.endpoint import Endpoint, Response
+from abs_agent.models.limits.allowance import Allowance, Call, PromptSizes
+from abs_agent.models.litellm.endpoint import Endpoint, Response
 from abs_agent.models.protocol import Reply, Request
-from abs_agent.models.sampler import Sampler
+from abs_agent.models.sampling.sampler import Sampler
 from abs_agent.models.usage import Usage
 from abs_tasks.evaluation.agenda import Pending
 from abs_tasks.evaluation.ledger import Accounts

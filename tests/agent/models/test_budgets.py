@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from abs_agent.errors import BudgetSpent, InputError
 from abs_agent.models import Budget, Completion, Message, Meter, Reply, Usage
-from abs_agent.models.allowance import PromptSizes
-from abs_agent.models.prices import UNKNOWN, listed_price
+from abs_agent.models.limits.allowance import PromptSizes
+from abs_agent.models.limits.prices import UNKNOWN, listed_price
 from tests.agent.models.asking import ask, model_on, numbered, tokens, tokens_served
 from tests.standin.provider import Provider
 from tests.standin.quirks import Quirky, ignores

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from abs_agent.models import cache, open_model
+from abs_agent.models import open_model
+from abs_agent.models.sampling import cache
 from tests.agent.models.asking import ask, model_on, numbered
 from tests.standin.provider import Provider
 from tests.standin.quirks import Quirky, ignores
@@ -139,8 +140,8 @@ async def test_text_that_is_not_valid_unicode_is_stored_all_the_same():
 WRITER = """
 import anyio, sys
 from abs_agent.models import Completion, Usage
-from abs_agent.models.cache import open_cache
-from abs_agent.models.samples import Sample
+from abs_agent.models.sampling.cache import open_cache
+from abs_agent.models.sampling.samples import Sample
 async def main():
     cache, mine = open_cache(), Sample(Completion(sys.argv[1]), Usage(), Usage(), Usage(), (0, 1), 1)
     for key in range(100):

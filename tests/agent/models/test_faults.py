@@ -9,7 +9,8 @@ import anyio
 import pytest
 
 from abs_agent.errors import CallFailed, ContextOverflow, InputError, ProviderError, UnknownModel
-from abs_agent.models import endpoint, open_model
+from abs_agent.models import open_model
+from abs_agent.models.litellm import endpoint
 from tests.agent.models.asking import ask, model_on, numbered
 from tests.standin.faulty import FAULTS, Faulty
 from tests.standin.provider import Provider

@@ -10,8 +10,9 @@ import psutil
 
 from abs_agent import Agent
 from abs_agent.errors import CallFailed
-from abs_agent.models import Budget, endpoint
-from abs_agent.models.library import IDLE_SECONDS
+from abs_agent.models import Budget
+from abs_agent.models.litellm import endpoint
+from abs_agent.models.litellm.library import IDLE_SECONDS
 from abs_tasks import TableQuestion
 from tests.agent.models.asking import Sum, ask, model_on, sum_script, tokens, tokens_served
 from tests.scripts import is_verdict

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from abs_agent.models.replies import read_choices
-from abs_agent.models.traits import Traits
+from abs_agent.models.litellm.replies import read_choices
+from abs_agent.models.litellm.traits import Traits
 from tests.agent.models.asking import ask
 
 

@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from abs_agent import Trace
-from abs_agent.models import endpoint
+from abs_agent.models.litellm import endpoint
 from abs_tasks.cli.app import run
 from tests.standin.provider import Provider
 from tests.tasks.evaluation.shop import arguments, command, number_asked, script, stored, write_questions

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from abs_agent.errors import InputError
-from abs_agent.models.allowance import Allowance, PromptSizes, worst_call
-from abs_agent.models.cache import ResponseCache
-from abs_agent.models.drawing import Drawing
-from abs_agent.models.endpoint import Endpoint
-from abs_agent.models.prices import Price
+from abs_agent.models.limits.allowance import Allowance, PromptSizes, worst_call
+from abs_agent.models.limits.prices import Price
+from abs_agent.models.litellm.endpoint import Endpoint
 from abs_agent.models.protocol import Reply, Request
+from abs_agent.models.sampling.cache import ResponseCache
+from abs_agent.models.sampling.drawing import Drawing
 from abs_agent.models.usage import Usage
 
 

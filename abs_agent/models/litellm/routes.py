@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from abs_agent.errors import ProviderError, UnknownModel
-from abs_agent.models import library
-from abs_agent.models.faults import one_line
-from abs_agent.models.prices import FREE, UNKNOWN, Price, listed_price
+from abs_agent.models.limits.prices import FREE, UNKNOWN, Price, listed_price
+from abs_agent.models.litellm import library
+from abs_agent.models.litellm.faults import one_line
 from abs_agent.models.protocol import Message
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from abs_agent.result import Alternative, Result, Scoring, SearchUsage, Status
-from abs_agent.search.search import Search
+from abs_agent.search.runtime.search import Search
 from abs_agent.search.vote import CLEAR_MAJORITY, Tally
 from abs_agent.task import Task
 

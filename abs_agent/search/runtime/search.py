@@ -12,9 +12,9 @@ import anyio
 from abs_agent import verifier as verifiers
 from abs_agent.events import Event, Listener, Noted, RoundStarted, StepJudged, StepTaken
 from abs_agent.models.protocol import Completion, Message, Model, Request
-from abs_agent.search.calls import Calls, Prompt
 from abs_agent.search.node import EVEN_ODDS, Node, Verdict
-from abs_agent.search.states import States
+from abs_agent.search.runtime.calls import Calls, Prompt
+from abs_agent.search.runtime.states import States
 from abs_agent.stepwise import StepwiseTask
 from abs_agent.task import Observation, Step, Task
 

@@ -12,14 +12,14 @@ import anyio
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_random_exponential
 
 from abs_agent.errors import CallFailed
-from abs_agent.models import library
-from abs_agent.models.allowance import Call
-from abs_agent.models.faults import Passing, Refused, brief, classify
-from abs_agent.models.gate import Gate
+from abs_agent.models.limits.allowance import Call
+from abs_agent.models.limits.gate import Gate
+from abs_agent.models.litellm import library
+from abs_agent.models.litellm.faults import Passing, Refused, brief, classify
+from abs_agent.models.litellm.replies import Choice, read_choices
+from abs_agent.models.litellm.routes import Address, Route
+from abs_agent.models.litellm.traits import OPTIONAL, Traits
 from abs_agent.models.protocol import Request
-from abs_agent.models.replies import Choice, read_choices
-from abs_agent.models.routes import Address, Route
-from abs_agent.models.traits import OPTIONAL, Traits
 
 MOST_AT_ONCE = 256
 _ATTEMPTS = {"busy": 8, "broken": 5, "slow": 3, "unreachable": 3}

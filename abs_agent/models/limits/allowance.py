@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from abs_agent.models.budget import Budget, limit_passed
-from abs_agent.models.prices import Price
+from abs_agent.models.limits.budget import Budget, limit_passed
+from abs_agent.models.limits.prices import Price
 from abs_agent.models.protocol import Message
 from abs_agent.models.usage import Usage
 

@@ -9,12 +9,12 @@ from typing import Protocol
 import anyio
 
 from abs_agent.errors import BudgetSpent, InputError
-from abs_agent.models.allowance import Allowance, PromptSizes, worst_call
-from abs_agent.models.budget import Budget, limit_passed
-from abs_agent.models.drawing import FEWER_SAMPLES, SHORTER_REPLY
-from abs_agent.models.prices import UNKNOWN, Price
+from abs_agent.models.limits.allowance import Allowance, PromptSizes, worst_call
+from abs_agent.models.limits.budget import Budget, limit_passed
+from abs_agent.models.limits.prices import UNKNOWN, Price
 from abs_agent.models.protocol import Model, Reply, Request
-from abs_agent.models.sampler import Sampler
+from abs_agent.models.sampling.drawing import FEWER_SAMPLES, SHORTER_REPLY
+from abs_agent.models.sampling.sampler import Sampler
 from abs_agent.models.usage import Usage
 
 

@@ -18,7 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 from tenacity import Retrying, retry_if_exception_message, stop_after_delay, wait_random
 
 from abs_agent.models.protocol import Request
-from abs_agent.models.samples import Sample
+from abs_agent.models.sampling.samples import Sample
 
 VERSION = 1
 _LOCK_SECONDS = 5

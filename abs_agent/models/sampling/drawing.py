@@ -7,14 +7,14 @@ from dataclasses import replace
 import anyio
 
 from abs_agent.errors import BudgetSpent, CallFailed, ContextOverflow, InputError, ProviderError
-from abs_agent.models.allowance import Allowance, Call, worst_call
-from abs_agent.models.cache import CacheUnusable, ResponseCache, cache_key
-from abs_agent.models.endpoint import Endpoint, Response
-from abs_agent.models.prices import UNKNOWN
+from abs_agent.models.limits.allowance import Allowance, Call, worst_call
+from abs_agent.models.limits.prices import UNKNOWN
+from abs_agent.models.litellm.endpoint import Endpoint, Response
+from abs_agent.models.litellm.replies import Choice
+from abs_agent.models.litellm.traits import Traits
 from abs_agent.models.protocol import Reply, Request
-from abs_agent.models.replies import Choice
-from abs_agent.models.samples import Sample, usage_of
-from abs_agent.models.traits import Traits
+from abs_agent.models.sampling.cache import CacheUnusable, ResponseCache, cache_key
+from abs_agent.models.sampling.samples import Sample, usage_of
 from abs_agent.models.usage import Usage
 
 FEWER_SAMPLES = "The budget left room for fewer samples than the method asked for."

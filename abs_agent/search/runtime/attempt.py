@@ -8,13 +8,13 @@ from typing import Any
 
 import anyio
 
-from abs_agent.conclusion import conclude
 from abs_agent.events import Listener
 from abs_agent.methods import Method
 from abs_agent.models import Budget, Meter, Model, Request
 from abs_agent.result import Result, SearchUsage
 from abs_agent.search.node import Node
-from abs_agent.search.search import Search
+from abs_agent.search.runtime.conclusion import conclude
+from abs_agent.search.runtime.search import Search
 from abs_agent.search.vote import Tally, vote
 from abs_agent.task import Task
 from abs_agent.trace.recorder import Recorder

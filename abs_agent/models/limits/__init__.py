@@ -1,0 +1,1 @@
+"""Budgets, prices, and the limit on calls at once."""

@@ -1,0 +1,1 @@
+"""A request's samples, from the response cache or from calls."""
