@@ -16,8 +16,8 @@ import pytest
 from abs_agent import make_method
 from abs_agent.methods import METHODS
 from abs_tasks.benchmarks import make_benchmark
-from abs_tasks.cli import app
 from abs_tasks.evaluation.experiment import Experiment
+from abs_tasks.frontends.cli import app
 from tests.scripts import is_verdict, py, reasoner
 from tests.standin.provider import Provider
 from tests.tasks.benchmarks.samples import TEXTS

@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from abs_tasks.coding.request import CodeRequest
-    from abs_tasks.coding.write import write_code, write_code_async
+    from abs_tasks.conversation.ask import ask, ask_async
+    from abs_tasks.conversation.conversation import Conversation
+    from abs_tasks.conversation.solve import solve, solve_async
+    from abs_tasks.conversation.write_code import write_code, write_code_async
+    from abs_tasks.execution.sandbox_options import SandboxOptions
     from abs_tasks.export.answers import save_answer
     from abs_tasks.export.rerun import Rerun
     from abs_tasks.reasoning.calculation import Calculation
     from abs_tasks.reasoning.game24 import Game24
     from abs_tasks.reasoning.problem import Problem
-    from abs_tasks.reasoning.solve import solve, solve_async
-    from abs_tasks.sandbox_options import SandboxOptions
-    from abs_tasks.tables.ask import ask, ask_async
-    from abs_tasks.tables.conversation import Conversation
+    from abs_tasks.sources.files import read_tables
     from abs_tasks.tables.question import TableQuestion
-    from abs_tasks.tables.reading import read_tables
 
 __all__ = [
     "Calculation",
@@ -41,20 +41,20 @@ __all__ = [
 _HOMES = {
     "Calculation": "reasoning.calculation",
     "CodeRequest": "coding.request",
-    "Conversation": "tables.conversation",
+    "Conversation": "conversation.conversation",
     "Game24": "reasoning.game24",
     "Problem": "reasoning.problem",
     "Rerun": "export.rerun",
-    "SandboxOptions": "sandbox_options",
+    "SandboxOptions": "execution.sandbox_options",
     "TableQuestion": "tables.question",
-    "ask": "tables.ask",
-    "ask_async": "tables.ask",
-    "read_tables": "tables.reading",
+    "ask": "conversation.ask",
+    "ask_async": "conversation.ask",
+    "read_tables": "sources.files",
     "save_answer": "export.answers",
-    "solve": "reasoning.solve",
-    "solve_async": "reasoning.solve",
-    "write_code": "coding.write",
-    "write_code_async": "coding.write",
+    "solve": "conversation.solve",
+    "solve_async": "conversation.solve",
+    "write_code": "conversation.write_code",
+    "write_code_async": "conversation.write_code",
 }
 
 if not TYPE_CHECKING:

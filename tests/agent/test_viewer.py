@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from abs_agent import Answer, Objection, Observation, Trace, make_method
-from abs_tasks.cli.app import run
+from abs_tasks.frontends.cli.app import run
 from tests.released.test_stored_formats import FIXTURES
 from tests.scripts import Riddle, agent_for, script
 from tests.standin.provider import Provider

@@ -7,7 +7,7 @@ import importlib
 import inspect
 import json
 
-from abs_tasks.cli import app
+from abs_tasks.frontends.cli import app
 
 WHOLE = ["abs_agent", "abs_agent.models", "abs_sandbox", "abs_tasks"]
 NAMED = {

@@ -10,8 +10,8 @@ import pytest
 
 from abs_agent import InputError, Message, Trace
 from abs_agent.models import Request, open_model
-from abs_tasks.cli.app import run
 from abs_tasks.evaluation.store import read_run
+from abs_tasks.frontends.cli.app import run
 from tests.standin.provider import Provider
 from tests.tasks.evaluation.shop import arguments, command, script, write_questions
 

@@ -9,11 +9,11 @@ import uuid
 from pathlib import Path
 
 from abs_tasks.benchmarks.questions import Questions
-from abs_tasks.blocking import run_blocking
-from abs_tasks.cli.flags import SearchFlags
+from abs_tasks.conversation.blocking import run_blocking
 from abs_tasks.evaluation.examiner import Exam
 from abs_tasks.evaluation.running import Execution, evaluate
 from abs_tasks.evaluation.sampling import Sample
+from abs_tasks.frontends.cli.flags import SearchFlags
 from tests.standin.provider import Provider
 from tests.tasks.evaluation.dask_processes import DaskProcesses
 from tests.tasks.evaluation.shop import script, write_questions

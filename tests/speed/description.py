@@ -5,8 +5,8 @@ import time
 import numpy as np
 import pandas as pd
 
-from abs_tasks.tables.description import describe, tokens
-from abs_tasks.tables.reading import Tables
+from abs_tasks.sources.description import describe, tokens
+from abs_tasks.sources.files import Tables
 
 
 def table(rows, copies):

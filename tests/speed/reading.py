@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from abs_tasks.tables.reading import read_tables
+from abs_tasks.sources.files import read_tables
 
 REPEATS = 3
 # pandas is told the messy file's dialect and title rows. It leaves the money, percents and dates as text.

@@ -1,6 +1,6 @@
 import pytest
 
-from abs_tasks.code_blocks import find_code
+from abs_tasks.text.code_blocks import find_code
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from abs_tasks.showing import print_value
+from abs_tasks.values.showing import print_value
 
 TABLE = pd.DataFrame({"\x1b[2Jname": ["[bold]a\nb", *["c"] * 1499], "amount": [0.1 + 0.2, *range(1499)]})
 

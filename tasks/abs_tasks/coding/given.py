@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from abs_agent.errors import InputError
-from abs_tasks.tables.reading import Tables, read_tables
+from abs_tasks.sources.files import Tables, read_tables
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".parquet"}
 

@@ -13,11 +13,11 @@ from abs_tasks.coding.examples import Candidate, separate
 from abs_tasks.coding.given import read_data
 from abs_tasks.coding.product import Failure, Product, read_report
 from abs_tasks.coding.trial import PREPARATION, SURVEY, Trial, failure_text
-from abs_tasks.kernel_task import KernelTask
-from abs_tasks.sandbox_options import SandboxOptions
-from abs_tasks.tables.description import describe
-from abs_tasks.templates import preamble_of, render
-from abs_tasks.user_notes import Notes, read_notes, with_notes
+from abs_tasks.execution.kernel_task import KernelTask
+from abs_tasks.execution.sandbox_options import SandboxOptions
+from abs_tasks.sources.description import describe
+from abs_tasks.text.templates import preamble_of, render
+from abs_tasks.text.user_notes import Notes, read_notes, with_notes
 from abs_tasks.values import preview, shorten, to_json
 
 _TABLE_NAMES = "import numpy as np\nimport pandas as pd\ndf = next(iter(tables.values()))\n"

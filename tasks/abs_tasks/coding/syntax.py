@@ -4,7 +4,7 @@ import ast
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 
-from abs_tasks.code_blocks import parse
+from abs_tasks.text.code_blocks import parse
 
 
 def statements(code: str) -> list[ast.stmt]:

@@ -7,9 +7,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from abs_sandbox import Branch, Outcome
-from abs_tasks.coding import probe, syntax
+from abs_tasks.coding import syntax
 from abs_tasks.coding.examples import Candidate
 from abs_tasks.coding.product import Failure, Product, Variable, read_report
+from abs_tasks.execution import probe
 from abs_tasks.values import shorten
 
 # Seeded, so that candidates which draw the same random numbers agree, and prompts repeat from run to run.

@@ -98,7 +98,7 @@ def summary_of(run: Run) -> Summary:
 
 async def _carry_out(exam: Exam, agenda: Agenda, execution: Execution, ledger: Ledger) -> None:
     if execution.cluster:
-        from abs_tasks.evaluation.cluster import run_on_cluster
+        from abs_tasks.evaluation.cluster.client import run_on_cluster
 
         await run_on_cluster(
             execution.cluster,

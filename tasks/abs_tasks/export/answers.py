@@ -12,9 +12,9 @@ import pandas as pd
 
 from abs_agent.errors import InputError
 from abs_agent.result import Result
-from abs_tasks.escaping import spreadsheet_text
+from abs_tasks.text.escaping import spreadsheet_text
+from abs_tasks.text.writing import unused_name, write_file
 from abs_tasks.values import distinct_labels, is_missing, to_json, with_labels
-from abs_tasks.writing import unused_name, write_file
 
 FORMATS = (".csv", ".xlsx", ".parquet", ".png", ".svg")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767

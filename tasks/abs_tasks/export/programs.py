@@ -11,9 +11,9 @@ from typing import Any
 from abs_agent.errors import InputError
 from abs_agent.result import Result
 from abs_agent.wording import cell_text, status_text
-from abs_tasks.code_blocks import parse
-from abs_tasks.escaping import inert, markdown_text
-from abs_tasks.tables.reading import Tables, read_tables
+from abs_tasks.sources.files import Tables, read_tables
+from abs_tasks.text.code_blocks import parse
+from abs_tasks.text.escaping import inert, markdown_text
 
 _UNCONFINED = "A model wrote the steps, and here they run outside the sandbox: read them first."
 

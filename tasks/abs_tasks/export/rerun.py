@@ -12,14 +12,14 @@ from typing import Any, NoReturn, Self
 import pandas as pd
 
 from abs_agent.errors import InputError
-from abs_tasks.escaping import inert
 from abs_tasks.export.answers import check_format, save_value
-from abs_tasks.showing import print_value
-from abs_tasks.tables.chart_probe import chart_drawings, chart_values
-from abs_tasks.tables.checks.behaviour import Facts, check_behaviour, read_facts
-from abs_tasks.tables.probe import Probe
-from abs_tasks.tables.reading import Tables, read_tables
-from abs_tasks.writing import check_targets, unused_name
+from abs_tasks.sources.files import Tables, read_tables
+from abs_tasks.tables.pandas.chart_probe import chart_drawings, chart_values
+from abs_tasks.tables.pandas.checks.behaviour import Facts, check_behaviour, read_facts
+from abs_tasks.tables.pandas.probe import Probe
+from abs_tasks.text.escaping import inert
+from abs_tasks.text.writing import check_targets, unused_name
+from abs_tasks.values.showing import print_value
 
 
 class Rerun:

@@ -6,13 +6,13 @@ from typing import Any
 from abs_agent.models.protocol import Message
 from abs_agent.task import Answer, Feedback, Observation, Step
 from abs_sandbox import Branch
-from abs_tasks.code_blocks import fenced
-from abs_tasks.kernel_task import KernelTask
+from abs_tasks.execution.kernel_task import KernelTask
+from abs_tasks.execution.sandbox_options import SandboxOptions
 from abs_tasks.reasoning.examples import examples_of
 from abs_tasks.reasoning.forms import Choice, Kind, chosen, same_answer
 from abs_tasks.reasoning.posing import pose
-from abs_tasks.sandbox_options import SandboxOptions
-from abs_tasks.user_notes import Notes
+from abs_tasks.text.code_blocks import fenced
+from abs_tasks.text.user_notes import Notes
 from abs_tasks.values import shorten
 
 _INSTRUCTIONS = (

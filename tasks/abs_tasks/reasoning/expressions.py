@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
-from abs_tasks.code_blocks import parse
+from abs_tasks.text.code_blocks import parse
 
 _LONGEST = 200
 _OPERATIONS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] = {

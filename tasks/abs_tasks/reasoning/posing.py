@@ -6,7 +6,7 @@ from typing import get_args
 
 from abs_agent.errors import InputError
 from abs_tasks.reasoning.forms import Choice, Form, Free, Kind, Number, YesNo, options_in
-from abs_tasks.user_notes import Notes, read_notes, with_notes
+from abs_tasks.text.user_notes import Notes, read_notes, with_notes
 
 MOST_CHARACTERS = 200_000
 

@@ -8,7 +8,7 @@ from abs_tasks.reasoning.forms import Kind, chosen, same_answer
 from abs_tasks.reasoning.posing import pose
 from abs_tasks.reasoning.prose import ProseTask
 from abs_tasks.reasoning.steps import meaning, stated_answer
-from abs_tasks.user_notes import Notes
+from abs_tasks.text.user_notes import Notes
 
 _SUBJECTS: dict[Kind, Subject] = {
     "free": "general",

@@ -8,7 +8,7 @@ from abs_agent.stepwise import Demonstration, StepwiseTask
 from abs_agent.task import Feedback, State, Step
 from abs_tasks.reasoning.examples import Subject, examples_of
 from abs_tasks.reasoning.steps import STOP, first_step
-from abs_tasks.templates import render
+from abs_tasks.text.templates import render
 from abs_tasks.values import shorten
 
 

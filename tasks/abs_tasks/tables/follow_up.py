@@ -9,7 +9,7 @@ import anyio
 from abs_agent.result import Result
 from abs_agent.task import Objection, Observation, Step
 from abs_sandbox import Branch, Outcome
-from abs_tasks.held_sandbox import HeldSandbox
+from abs_tasks.execution.held_sandbox import HeldSandbox
 from abs_tasks.tables.history import RESTORE_TABLES, Turn, built_on, with_earlier
 from abs_tasks.tables.prompting import WITH_SEQUELS, Exchange, Prompts
 from abs_tasks.tables.question import TableQuestion

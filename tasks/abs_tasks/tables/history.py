@@ -4,8 +4,8 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from abs_tasks.code_blocks import parse
 from abs_tasks.tables.prompting import Exchange
+from abs_tasks.text.code_blocks import parse
 
 KEEP_TABLES = "_loaded = {name: table.copy(deep=pd.__version__ < '3') for name, table in tables.items()}"
 RESTORE_TABLES = (

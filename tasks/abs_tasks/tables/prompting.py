@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from abs_agent.models.protocol import Message
 from abs_agent.task import Feedback, Step
-from abs_tasks.code_blocks import fenced
-from abs_tasks.templates import preamble_of
+from abs_tasks.text.code_blocks import fenced
+from abs_tasks.text.templates import preamble_of
 from abs_tasks.values import shorten
 
 EXAMPLES = ("examples.jinja",)

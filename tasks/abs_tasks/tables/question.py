@@ -1,7 +1,6 @@
 """A question about tables, answered in pandas steps."""
 
 import ast
-import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,20 +13,21 @@ from abs_agent.errors import InputError
 from abs_agent.models.protocol import Message
 from abs_agent.task import Feedback, Observation, Step
 from abs_sandbox import Branch, Outcome
-from abs_tasks.code_blocks import parse
-from abs_tasks.kernel_task import KernelTask
-from abs_tasks.sandbox_options import SandboxOptions
-from abs_tasks.tables import chart_probe, probe, state_probe
+from abs_tasks.execution.kernel_source import joined_source
+from abs_tasks.execution.kernel_task import KernelTask
+from abs_tasks.execution.sandbox_options import SandboxOptions
+from abs_tasks.sources.description import describe, tokens
+from abs_tasks.sources.files import Tables, read_tables
 from abs_tasks.tables.charts import CHART_FORM, asks_for_chart
-from abs_tasks.tables.checks.conditions import Conditions
-from abs_tasks.tables.description import describe, tokens
-from abs_tasks.tables.mending import Mender
-from abs_tasks.tables.observer import CAPTURE, Observer
+from abs_tasks.tables.pandas import chart_probe, probe, state_probe
+from abs_tasks.tables.pandas.checks.conditions import Conditions
+from abs_tasks.tables.pandas.mending import Mender
+from abs_tasks.tables.pandas.observer import CAPTURE, Observer
 from abs_tasks.tables.prompting import EXAMPLES, WITH_SEQUELS, Prompts
-from abs_tasks.tables.reading import Tables, read_tables
 from abs_tasks.tables.rounding import asked_decimals
-from abs_tasks.user_notes import Notes, read_notes, with_notes
-from abs_tasks.values import has_labels, same_value, to_json
+from abs_tasks.text.code_blocks import parse
+from abs_tasks.text.user_notes import Notes, read_notes, with_notes
+from abs_tasks.values import has_labels, same_value, spelling, to_json
 
 _LEAST_DESCRIPTION = 150
 _MOST_MENDS = 4
@@ -181,5 +181,5 @@ class TableQuestion(KernelTask):
 
 
 def kernel_contents(tables: Tables) -> dict[str, Any]:
-    source = "".join(map(inspect.getsource, (probe, chart_probe, state_probe)))
+    source = joined_source(spelling, probe, chart_probe, state_probe)
     return {"variables": {"tables": dict(tables)}, "setup": _SETUP.format(source=source)}

@@ -14,7 +14,7 @@ from abs_tasks.benchmarks.ds1000.answers import extract_solution
 from abs_tasks.benchmarks.ds1000.request import PromptRequest, submission
 from abs_tasks.benchmarks.ds1000.shapes import parse_prompt
 from abs_tasks.benchmarks.protocol import NotRun, Score
-from abs_tasks.cli.app import run
+from abs_tasks.frontends.cli.app import run
 from tests.standin.provider import Provider
 
 HERE = SandboxOptions(python=sys.executable)

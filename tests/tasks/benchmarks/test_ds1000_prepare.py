@@ -2,7 +2,7 @@
 
 import pytest
 
-from abs_tasks.cli.app import run
+from abs_tasks.frontends.cli.app import run
 
 INSTALLER = """#!/bin/sh
 echo "$@" >> "$LOG"

@@ -9,7 +9,7 @@ from abs_tasks.benchmarks.tablebench import TableBench
 from abs_tasks.benchmarks.tablebench.metrics import score_text
 from abs_tasks.benchmarks.tablebench.rows import Chart, Table
 from abs_tasks.benchmarks.tablebench.scorer import same_numbers
-from abs_tasks.code_blocks import fenced
+from abs_tasks.text.code_blocks import fenced
 from tests.standin.provider import Provider
 from tests.tasks.evaluation.shop import arguments, command, stored
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from abs_agent import Trace
-from abs_tasks.cli.app import run
+from abs_tasks.frontends.cli.app import run
 from tests.scripts import py, script
 from tests.standin.provider import Provider
 
@@ -132,7 +132,7 @@ def test_doctor_reports_the_mode_and_the_confinement(logprobs, capsys):
 
 def test_help_and_importing_leave_litellm_alone():
     program = (
-        "import sys; from abs_tasks.cli.app import run; run(['--help']); run(['ask', '--help'])\n"
+        "import sys; from abs_tasks.frontends.cli.app import run; run(['--help']); run(['ask', '--help'])\n"
         "assert 'pandas' not in sys.modules\n"
         "from abs_agent import *; from abs_tasks import *; from abs_sandbox import *; Agent('openai/x')\n"
         "assert 'litellm' not in sys.modules"
@@ -152,7 +152,7 @@ def test_ctrl_c_leaves_no_process_behind_and_keeps_the_trace(tmp_path):
             "--trace",
             str(tmp_path / "t.json"),
         ]
-        command = [sys.executable, "-m", "abs_tasks.cli", "ask", SALES, "Why?", *flags]
+        command = [sys.executable, "-m", "abs_tasks.frontends.cli", "ask", SALES, "Why?", *flags]
         restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=restore) as process:
             while not provider.requests and process.poll() is None:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from abs_tasks import write_code
-from abs_tasks.cli.app import run
+from abs_tasks.frontends.cli.app import run
 from tests.standin.provider import Provider
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 
-from abs_tasks.coding.probe import describe, fingerprint
+from abs_tasks.execution.probe import describe, fingerprint
 
 NUMBERS = st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=20)
 # Long arrays take another route.

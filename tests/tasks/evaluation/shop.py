@@ -3,7 +3,7 @@
 import json
 import re
 
-from abs_tasks.cli.app import run
+from abs_tasks.frontends.cli.app import run
 from tests.standin.provider import Provider, Say
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import abs_tasks
-from abs_tasks.cli.app import run
 from abs_tasks.evaluation.build import digest_of, this_build
+from abs_tasks.frontends.cli.app import run
 from tests.standin.provider import Provider
 from tests.tasks.evaluation.shop import arguments, command, script, write_questions
 

@@ -7,7 +7,7 @@ import pytest
 
 pytest.importorskip("distributed")
 
-from abs_tasks.evaluation import cluster
+from abs_tasks.evaluation.cluster import cluster
 from tests.standin.provider import Provider
 from tests.tasks.evaluation.dask_processes import DaskProcesses
 from tests.tasks.evaluation.shop import arguments, command, script, stored, write_questions

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from abs_agent import Trace
 from abs_agent.models.litellm import endpoint
-from abs_tasks.cli.app import run
+from abs_tasks.frontends.cli.app import run
 from tests.standin.provider import Provider
 from tests.tasks.evaluation.shop import arguments, command, number_asked, script, stored, write_questions
 from tests.tasks.evaluation.sums import doubling, number_in, write_sums

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from abs_tasks.cli.app import run
-from abs_tasks.cli.sitting import Sitting
 from abs_tasks.evaluation.experiment import Experiment
 from abs_tasks.evaluation.store import read_run, runs_under
+from abs_tasks.frontends.cli.app import run
+from abs_tasks.frontends.cli.sitting import Sitting
 from tests.scripts import is_verdict, py, reasoner
 from tests.standin.provider import Provider
 from tests.tasks.benchmarks.samples import right_answer, write_sample

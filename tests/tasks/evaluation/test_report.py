@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from abs_tasks.cli.app import run
 from abs_tasks.evaluation.report.statistics import auroc, paired_difference, share
+from abs_tasks.frontends.cli.app import run
 from tests.scripts import is_verdict
 from tests.standin.provider import Provider, Say
 from tests.tasks.evaluation.shop import arguments

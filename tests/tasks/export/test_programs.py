@@ -10,8 +10,8 @@ from nbclient import NotebookClient
 
 from abs_agent import InputError
 from abs_tasks import Rerun, read_tables
-from abs_tasks.cli.app import run
 from abs_tasks.export.programs import reading_options
+from abs_tasks.frontends.cli.app import run
 from abs_tasks.tables.charts import asks_for_chart
 from tests.scripts import py, script, sent
 from tests.standin.provider import Provider

@@ -1,6 +1,6 @@
 import pytest
 
-from abs_tasks.tables.reading import read_tables
+from abs_tasks.sources.files import read_tables
 
 
 @pytest.fixture

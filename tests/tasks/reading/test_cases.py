@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from abs_tasks.tables.reading import read_tables
+from abs_tasks.sources.files import read_tables
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text("utf-8").splitlines()]

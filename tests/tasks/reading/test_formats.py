@@ -12,7 +12,7 @@ import pyarrow.parquet
 import pytest
 
 from abs_agent.errors import InputError
-from abs_tasks.tables.reading import limits, read_tables
+from abs_tasks.sources.files import limits, read_tables
 from tests.tasks.reading.results import doubts, kinds, values
 
 FRAME = pd.DataFrame({"k": ["a", "b"], "x": [1.234, 2.125]})

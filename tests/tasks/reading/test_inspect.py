@@ -5,9 +5,9 @@ from dataclasses import fields
 
 from cyclopts import App
 
-from abs_tasks.cli.inspect import inspect
-from abs_tasks.cli.reading_flags import ReadingFlags
-from abs_tasks.tables.reading.options import Options
+from abs_tasks.frontends.cli.inspect import inspect
+from abs_tasks.frontends.cli.reading_flags import ReadingFlags
+from abs_tasks.sources.files.options import Options
 
 
 def run(tmp_path, capsys, text, *flags):
@@ -34,5 +34,5 @@ def test_every_option_has_a_flag():
 
 
 def test_the_command_loads_without_pandas():
-    code = "import sys, abs_tasks.cli.inspect; assert 'pandas' not in sys.modules"
+    code = "import sys, abs_tasks.frontends.cli.inspect; assert 'pandas' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

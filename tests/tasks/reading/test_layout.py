@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from abs_tasks.tables.reading import delimited, read_tables, table_from_cells
+from abs_tasks.sources.files import delimited, read_tables, table_from_cells
 from tests.tasks.reading.results import doubts, kinds, values
 
 HEADER = "Item,Units,Amount\n"

@@ -4,7 +4,7 @@ import csv
 import json
 
 from abs_agent.errors import InputError
-from abs_tasks.tables.reading import read_tables, table_from_cells
+from abs_tasks.sources.files import read_tables, table_from_cells
 
 POLLOCK_MISSES = {
     "2004-2016.csv": 'the clean version empties the cells that say "missing"',

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from abs_tasks.tables.reading import assemble, table_from_cells
+from abs_tasks.sources.files import assemble, table_from_cells
 from tests.tasks.reading.results import doubts, kinds, values
 
 

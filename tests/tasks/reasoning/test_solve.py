@@ -5,7 +5,7 @@ import pytest
 
 from abs_agent import Observation, Step, make_method
 from abs_tasks import Calculation, Game24, Problem, solve
-from abs_tasks.cli.app import run
+from abs_tasks.frontends.cli.app import run
 from tests.scripts import py, reasoner, script, sent
 from tests.standin.provider import Provider
 

@@ -3,8 +3,8 @@ import ast
 import pandas as pd
 import pytest
 
-from abs_tasks.tables.checks.ambiguity import check_ambiguity
-from abs_tasks.tables.reading import Decision, Tables
+from abs_tasks.sources.files import Decision, Tables
+from abs_tasks.tables.pandas.checks.ambiguity import check_ambiguity
 
 FRAME = pd.DataFrame({"Shop": ["a"], "Amount": [1234], "Units": [2]})
 TABLES = Tables(

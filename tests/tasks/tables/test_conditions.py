@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from abs_tasks import TableQuestion
-from abs_tasks.tables.checks.conditions import Conditions
-from abs_tasks.tables.reading import Tables
+from abs_tasks.sources.files import Tables
+from abs_tasks.tables.pandas.checks.conditions import Conditions
 
 SALES = pd.DataFrame(
     {

@@ -10,10 +10,10 @@ import pytest
 
 from abs_agent import InputError
 from abs_tasks import Conversation, ask
-from abs_tasks.cli.app import run
+from abs_tasks.frontends.cli.app import run
 from abs_tasks.tables.history import Turn, with_earlier
 from abs_tasks.tables.prompting import Exchange
-from abs_tasks.user_notes import read_notes
+from abs_tasks.text.user_notes import read_notes
 from tests.scripts import py, script, sent
 from tests.standin.provider import Provider
 

@@ -3,8 +3,8 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from abs_tasks.tables.description import describe, tokens
-from abs_tasks.tables.reading import Tables, read_tables
+from abs_tasks.sources.description import describe, tokens
+from abs_tasks.sources.files import Tables, read_tables
 
 
 def described(frames, question="What?", budget=2000):

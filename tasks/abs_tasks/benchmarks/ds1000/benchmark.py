@@ -12,7 +12,7 @@ from abs_tasks.benchmarks.ds1000.request import PromptRequest, submission
 from abs_tasks.benchmarks.ds1000.scorer import DS1000Scorer, HiddenTest
 from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import Benchmark, Download, Row, Scorer, split_by_position
-from abs_tasks.sandbox_options import SandboxOptions
+from abs_tasks.execution.sandbox_options import SandboxOptions
 
 
 class _Metadata(BaseModel):

@@ -13,7 +13,7 @@ from abs_tasks.coding import syntax
 from abs_tasks.coding.examples import Candidate, separate, undefined_names
 from abs_tasks.coding.product import Failure, Product
 from abs_tasks.coding.request import CodeRequest
-from abs_tasks.sandbox_options import SandboxOptions
+from abs_tasks.execution.sandbox_options import SandboxOptions
 
 _PLACEHOLDER = "load_data"
 # Some prompts use these without importing them.

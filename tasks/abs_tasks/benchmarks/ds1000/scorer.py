@@ -12,7 +12,7 @@ from abs_tasks.benchmarks.ds1000.answers import extract_solution
 from abs_tasks.benchmarks.ds1000.environment import DATASETS, datasets_beside, find_python, surroundings
 from abs_tasks.benchmarks.ds1000.pins import PINS
 from abs_tasks.benchmarks.protocol import NotRun, Row, Score, Scorer
-from abs_tasks.sandbox_options import SandboxOptions
+from abs_tasks.execution.sandbox_options import SandboxOptions
 
 # Slow to import. A test starts from a fork that has imported those of them that it imports anyway.
 _PRELOADED = (

@@ -10,7 +10,7 @@ from abs_tasks.benchmarks.tablebench.answers import answer_text, form_of
 from abs_tasks.benchmarks.tablebench.metrics import PROSE
 from abs_tasks.benchmarks.tablebench.rows import Chart, Problem, TableRow, load_rows
 from abs_tasks.benchmarks.tablebench.scorer import OVER_OUR_TABLE, TableBenchScorer
-from abs_tasks.code_blocks import fenced
+from abs_tasks.text.code_blocks import fenced
 
 if TYPE_CHECKING:
     from abs_agent import Result

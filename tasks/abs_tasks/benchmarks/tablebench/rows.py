@@ -14,7 +14,7 @@ from pydantic import BaseModel, Json, model_validator
 from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import Row, split_by_position
 from abs_tasks.benchmarks.tablebench.metrics import read_number
-from abs_tasks.tables.reading import Tables, table_from_cells
+from abs_tasks.sources.files import Tables, table_from_cells
 
 ChartType = Literal["line", "bar", "waterfall", "hbar", "pie", "area", "radar", "scatter"]
 

@@ -15,7 +15,7 @@ from abs_tasks.evaluation.records import Record
 from abs_tasks.evaluation.report.comparison import Comparison, Entry, marks
 from abs_tasks.evaluation.report.plots import plots_of
 from abs_tasks.evaluation.report.tables import label, remarks, tables_of
-from abs_tasks.writing import write_file
+from abs_tasks.text.writing import write_file
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,11 +12,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from abs_tasks.escaping import inert
 from abs_tasks.evaluation.records import Record
 from abs_tasks.evaluation.report.comparison import DIFFICULTY, Comparison, Entry
 from abs_tasks.evaluation.report.statistics import Estimate, auroc
 from abs_tasks.evaluation.report.tables import SIGNALS, accuracy, cost_each, label, signal_values, tokens_each
+from abs_tasks.text.escaping import inert
 
 # Okabe and Ito's colours, which most kinds of colour blindness can tell apart.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555")

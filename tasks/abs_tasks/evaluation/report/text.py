@@ -4,10 +4,10 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 
-from abs_tasks.escaping import markdown_text, spreadsheet_text
 from abs_tasks.evaluation.report.comparison import Comparison
 from abs_tasks.evaluation.report.statistics import Estimate
 from abs_tasks.evaluation.report.tables import Table, remarks, tables_of
+from abs_tasks.text.escaping import markdown_text, spreadsheet_text
 
 
 def as_markdown(comparisons: Sequence[Comparison]) -> str:

@@ -1,5 +1,0 @@
-"""The `abs-agent` command."""
-
-from abs_tasks.cli.app import main
-
-__all__ = ["main"]

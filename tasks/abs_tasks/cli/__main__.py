@@ -1,3 +1,0 @@
-from abs_tasks.cli import main
-
-main()

@@ -1,0 +1,1 @@
+"""From a question to a saved answer: the core that every front end shares."""

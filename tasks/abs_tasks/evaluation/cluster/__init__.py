@@ -1,0 +1,1 @@
+"""An evaluation on Dask distributed."""

@@ -1,0 +1,1 @@
+"""Tasks whose steps run in a sandbox."""

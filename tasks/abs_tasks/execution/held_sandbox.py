@@ -1,0 +1,39 @@
+"""A sandbox that one task holds open for others to use."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack
+from typing import Any
+
+import anyio
+
+from abs_sandbox import Branch, Sandbox
+from abs_tasks.execution.sandbox_options import SandboxOptions
+
+
+class HeldSandbox:
+    def __init__(self, options: SandboxOptions, contents: Callable[[], Mapping[str, Any]]) -> None:
+        self.sandbox: Sandbox | None = None
+        """Set once it has started."""
+        self._options, self._contents = options, contents
+        self._started = anyio.Event()
+        self._root: Branch | Exception | None = None
+
+    async def hold(self) -> None:
+        """Start the sandbox, and keep it until cancelled."""
+        async with AsyncExitStack() as stack:
+            stack.callback(setattr, self, "_root", None)
+            try:
+                sandbox = self._options.sandbox(**self._contents())
+                self._root = await stack.enter_async_context(sandbox)
+                self.sandbox = sandbox
+            except Exception as error:
+                self._root = error
+            finally:
+                self._started.set()
+            await anyio.sleep_forever()
+
+    async def root(self) -> Branch:
+        await self._started.wait()
+        if isinstance(self._root, Branch):
+            return self._root
+        raise self._root or RuntimeError("The sandbox has been closed.")

@@ -1,0 +1,18 @@
+"""Modules of ours as source for a kernel, whose Python may not have abs-agent installed."""
+
+import ast
+import inspect
+from types import ModuleType
+
+
+def joined_source(*modules: ModuleType) -> str:
+    """One namespace for them all. A module may import names from those before it, at its top level."""
+    statements = [each for module in modules for each in ast.parse(inspect.getsource(module)).body]
+    kept = [each for each in statements if not _is_left_out(each)]
+    return "\n".join(["from __future__ import annotations", *map(ast.unparse, kept)])
+
+
+def _is_left_out(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith(
+        ("abs_", "__future__")
+    )

@@ -1,0 +1,3 @@
+from abs_tasks.frontends.cli import main
+
+main()

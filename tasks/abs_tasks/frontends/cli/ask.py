@@ -1,0 +1,67 @@
+"""`abs-agent ask`: a question about tables."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from abs_agent.errors import InputError
+from abs_tasks.frontends.cli.flags import SearchFlags
+from abs_tasks.frontends.cli.reading_flags import ReadingFlags
+
+
+def ask(
+    *arguments: Annotated[str, Parameter(name="FILE... QUESTION")],
+    notes: Path | None = None,
+    private: bool = False,
+    save: tuple[Path, ...] = (),
+    script: Path | None = None,
+    notebook: Path | None = None,
+    json: bool = False,
+    trace: Path | None = None,
+    search: SearchFlags | None = None,
+    reading: ReadingFlags | None = None,
+) -> int:
+    """Answer a question about tables.
+
+    Parameters
+    ----------
+    arguments
+        One or more files, then the question in quotes.
+    notes
+        A text file of your own definitions, such as "revenue means net of refunds".
+    private
+        Send the model only the names and types of columns, and no cell's value.
+    save
+        Save the answer as .csv, .xlsx or .parquet, or its chart as .png or .svg. May be repeated.
+    script
+        Write a Python script that gives the answer again with no model, also from other files.
+    notebook
+        Write the same as a Jupyter notebook.
+    json
+        Print the result as one JSON object.
+    trace
+        Save the whole search to this file.
+    """
+    if len(arguments) < 2:
+        raise InputError(
+            'Give one or more files, then a question: abs-agent ask sales.csv "How many orders?"'
+        )
+    *files, question = arguments
+    # Unlike Path's, this test does not raise on a question that is too long to be a file's name.
+    if os.path.isfile(question):  # noqa: PTH113
+        raise InputError(f"The question is missing: {question} is a file. Put the question last, in quotes.")
+    search = search or SearchFlags()
+    agent, sandbox = search.agent(), search.sandbox()
+
+    # These import pandas, which --help should not wait for.
+    from abs_tasks import TableQuestion, read_tables
+    from abs_tasks.conversation.outputs import Outputs
+    from abs_tasks.frontends.cli.search import keeping_chart, report, solve
+
+    tables = read_tables(*files, **(reading or ReadingFlags()).options())
+    task = TableQuestion(tables, question, notes=notes, private=private, sandbox=sandbox)
+    outputs = Outputs.checked(tables, save, script, notebook, trace)
+    result = solve(agent, task, trace)
+    return report(keeping_chart(outputs, result).write(result, tables), as_json=json)

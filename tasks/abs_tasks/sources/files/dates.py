@@ -1,0 +1,179 @@
+"""Read dates and times. A column has few different days, so each is parsed once."""
+
+import datetime as dt
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from abs_tasks.sources.files.grid import Texts, select
+from abs_tasks.sources.files.options import DateOrder
+from abs_tasks.sources.files.shapes import Shapes
+
+_MONTH_NAMES = (
+    "january januar janvier janv enero ene gennaio gen janeiro januari jan",
+    "february februar février févr fév febrero febbraio fevereiro fev februari feb",
+    "march märz mär mrz mars marzo março maart mrt mar",
+    "april avril avr abril abr aprile apr",
+    "may mai mayo maggio mag maio mei",
+    "june juni juin junio giugno giu junho jun",
+    "july juli juillet juil julio luglio lug julho jul",
+    "august août agosto ago augustus aug",
+    "september septembre septiembre settembre setembro set sept sep",
+    "october oktober okt octobre octubre ottobre ott outubro out oct",
+    "november novembre noviembre novembro nov",
+    "december dezember dez décembre déc diciembre dicembre dic dezembro dec",
+)
+_MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_NAME = rf"(?P<name>{'|'.join(_MONTHS)})\.?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
+_DAYS = [
+    re.compile(pattern, re.IGNORECASE | re.ASCII if "name" not in pattern else re.IGNORECASE)
+    for pattern in (
+        r"(?P<year>\d{4})(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)",
+        r"(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]",
+        r"(?P<first>\d\d?)(?P<gap>[-/]|\. ?)(?P<second>\d\d?)(?P=gap)(?P<year>\d{4})",
+        r"(?P<first>\d\d?)(?P<gap>/)(?P<second>\d\d?)/(?P<year>\d\d)",
+        r"(?P<first>\d\d)(?P<gap>[-.])(?P<second>\d\d)(?P=gap)(?P<year>\d\d)",
+        rf"{_WEEKDAY}{_DAY}(?:[-/ ]| de )?{_NAME}(?:[-/ ]|, | de )?(?P<year>\d{{4}})",
+        rf"{_WEEKDAY}{_DAY}[-/ ]{_NAME}[-/ ](?P<year>\d\d)",
+        rf"{_WEEKDAY}{_NAME}[- ]{_DAY}(?:[- ]| ?, ?)(?P<year>\d{{4}})",
+    )
+]
+_CLOCK = re.compile(
+    r"(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)?"
+    r" ?(?P<zone>Z|UTC|GMT|(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?\s*$",
+    re.IGNORECASE,
+)
+ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
+_NO_TIME = np.timedelta64("NaT", "us")
+
+
+@dataclass(frozen=True, slots=True)
+class DateForm:
+    """How a date is written."""
+
+    length: int
+    """How many characters stand before the time of day."""
+    needs_order: bool
+    """Whether day and month are both numbers and come before the year."""
+    dotted: bool
+    """Whether points stand between them, which is a day-first custom."""
+    short_year: bool
+    """Whether the year has two digits."""
+    zoned: bool
+    """Whether it gives an offset from UTC."""
+
+
+def _day_fields(text: str) -> dict[str, str] | None:
+    return next((found.groupdict() for pattern in _DAYS if (found := pattern.fullmatch(text.strip()))), None)
+
+
+@lru_cache(maxsize=4096)
+def date_form(cell: str) -> DateForm | None:
+    if not 6 <= len(cell) <= 60:
+        return None
+    clock = _CLOCK.search(cell)
+    length = clock.start() if clock else len(cell)
+    if not (fields := _day_fields(cell[:length])):
+        return None
+    dotted, zoned = "." in fields.get("gap", ""), bool(clock and clock["zone"])
+    return DateForm(length, "first" in fields, dotted, len(fields["year"]) == 2, zoned)
+
+
+def date_forms(shapes: Shapes) -> dict[int, DateForm]:
+    return {shape: form for shape, text in enumerate(shapes.forms) if (form := date_form(text))}
+
+
+def parse_day(text: str, order: DateOrder) -> dt.date | None:
+    if not (fields := _day_fields(text)):
+        return None
+    if "first" in fields:
+        day, month = (fields["first"], fields["second"])[:: 1 if order == "day-first" else -1]
+    else:
+        day, month = fields["day"], fields.get("month") or str(_MONTHS.get(fields["name"].lower(), 0))
+    year = int(fields["year"])
+    if len(fields["year"]) == 2:
+        year += 2000 if year < 69 else 1900
+    try:
+        return dt.date(year, int(month), int(day))
+    except ValueError:
+        return None
+
+
+def _parse_clock(text: str) -> tuple[np.timedelta64, int]:
+    """The time since midnight, and the minutes ahead of UTC."""
+    if not (clock := _CLOCK.search(text)):
+        return np.timedelta64(0, "us"), 0
+    hour, minute = int(clock["hour"]), int(clock["minute"])
+    second = float((clock["second"] or "0").replace(",", "."))
+    if clock["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (clock["half"].upper() == "PM")
+    offset = int(clock["zone_hours"] or 0) * 60 + int(clock["zone_minutes"] or 0)
+    if hour * 60 + minute > 24 * 60 or minute > 59 or second >= 61 or offset >= 24 * 60:
+        return _NO_TIME, 0
+    since = np.timedelta64(round((hour * 3600 + minute * 60 + second) * 1e6), "us")
+    return since, -offset if clock["sign"] == "-" else offset
+
+
+def _batches(shapes: Shapes, forms: Mapping[int, DateForm]) -> list[tuple[int, NDArray[np.bool_]]]:
+    by_length: dict[int, list[int]] = defaultdict(list)
+    for shape, form in forms.items():
+        by_length[form.length].append(shape)
+    return [(length, shapes.where(members)) for length, members in by_length.items()]
+
+
+def _encoded(texts: Texts, start: int, stop: int) -> tuple[list[str], Any]:
+    encoded = pc.dictionary_encode(pc.utf8_slice_codeunits(texts, start, stop)).combine_chunks()
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+
+def order_evidence(shapes: Shapes, forms: Mapping[int, DateForm]) -> dict[str, str]:
+    """An example of a date that reads only "day-first", only "month-first", or differently "either" way."""
+    evidence: dict[str, str] = {}
+    unordered = {shape: form for shape, form in forms.items() if form.needs_order}
+    for length, where in _batches(shapes, unordered):
+        for text in pc.unique(pc.utf8_slice_codeunits(select(shapes.texts, where), 0, length)).to_pylist():
+            by_day, by_month = parse_day(text, "day-first"), parse_day(text, "month-first")
+            if by_day != by_month:
+                evidence.setdefault(
+                    "either" if by_day and by_month else "day-first" if by_day else "month-first", text
+                )
+    return evidence
+
+
+def to_datetimes(shapes: Shapes, forms: Mapping[int, DateForm], order: DateOrder) -> tuple[Any, set[int]]:
+    """The time in each cell that has one of these forms, NaT for the rest, and the offsets from UTC seen."""
+    values = np.full(len(shapes.codes), np.datetime64("NaT", "us"))
+    if all(ISO.fullmatch(shapes.forms[shape]) for shape in forms):
+        where = shapes.where(forms)
+        try:
+            values[where] = pc.cast(select(shapes.texts, where), pa.timestamp("us")).to_numpy()
+        except pa.ArrowInvalid:
+            pass  # Some day does not exist, and the slower way finds which.
+        else:
+            return values, set()
+    offsets: set[int] = set()
+    for length, where in _batches(shapes, forms):
+        texts = select(shapes.texts, where)
+        days, codes = _encoded(texts, 0, length)
+        times = np.array([parse_day(day, order) for day in days], "datetime64[us]")[codes]
+        written, codes = _encoded(texts, length, 1000)
+        clocks = [_parse_clock(text) for text in written]
+        offsets |= {offset for _, offset in clocks}
+        values[where] = (
+            times + np.array([since - np.timedelta64(ahead, "m") for since, ahead in clocks])[codes]
+        )
+    if not any(form.zoned for form in forms.values()):
+        return values, set()
+    zone = dt.timezone(dt.timedelta(minutes=min(offsets))) if len(offsets) == 1 else dt.UTC
+    return pd.DatetimeIndex(values, tz="UTC").tz_convert(zone).array, offsets

@@ -1,0 +1,206 @@
+"""Open a file by what it holds, whatever its name says, and read its tables."""
+
+import gzip
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+import pandas as pd
+
+from abs_agent.errors import InputError
+from abs_tasks.sources.files import limits
+from abs_tasks.sources.files.assemble import NoRows, frame_of, tables_in
+from abs_tasks.sources.files.delimited import encoding_of, read_delimited
+from abs_tasks.sources.files.frames import checked_frame, read_parquet
+from abs_tasks.sources.files.grid import Grid, grid_of_values, texts_of
+from abs_tasks.sources.files.notes import Notes, quoted
+from abs_tasks.sources.files.options import Options
+from abs_tasks.sources.files.records import Records, read_records
+from abs_tasks.sources.files.tables import Decision, Tables
+from abs_tasks.sources.files.workbooks import read_sheets
+
+_COVER_ROWS = 15
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMATS = {
+    b"%PDF-": "a PDF",
+    b"SQLite format 3": "an SQLite database",
+    b"ARROW1": "an Arrow file",
+    b"\xfd7zXZ": "an xz archive",
+    b"BZh91AY": "a bzip2 archive",
+    b"\x28\xb5\x2f\xfd": "a zstd archive",
+}
+_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"\]]|-?\d[^\]\n]*,))')
+_MARKUP_START = re.compile(r"(?i)\s*<(?:\?xml|!doctype|html|table)")
+
+
+class Shelf:
+    """The tables of one source so far, each under a name of its own."""
+
+    def __init__(self) -> None:
+        self.frames: dict[str, pd.DataFrame] = {}
+        self.decisions: list[Decision] = []
+        self._claimed: set[str] = set()
+
+    def claim(self, *wanted: str) -> Notes:
+        """Notes for a new table, under the first of these names that is free, or the first with a number."""
+        numbered = (f"{wanted[0]}_{number}" for number in range(2, len(self._claimed) + 3))
+        name = next(name for names in (wanted, numbered) for name in names if name not in self._claimed)
+        self._claimed.add(name)
+        return Notes(name, self.decisions)
+
+    def add_grid(self, grid: Grid, options: Options, notes: Notes) -> None:
+        self.frames.update(tables_in(grid, options, notes, lambda: self.claim(notes.table)))
+
+    def add_cells(self, names: list[str], rows: list[list[object]], options: Options, notes: Notes) -> None:
+        grid = grid_of_values(rows)
+        limits.check(len(names), limits.COLUMNS, "columns")
+        grid.columns.extend([texts_of([""] * len(rows))] * (len(names) - len(grid.columns)))
+        names = names + [""] * (len(grid.columns) - len(names))
+        self.frames[notes.table] = frame_of(grid, names, np.ones(len(grid), bool), options, notes)
+
+    def tables(self) -> Tables:
+        return Tables(self.frames, self.decisions)
+
+
+def read_file(path: Path, name: str | None, options: Options, shelf: Shelf) -> list[str]:
+    """Add the file's tables to the shelf, under `name` if given. Returns the names of the sheets read."""
+    try:
+        if path.is_dir():
+            raise InputError("this is a folder. Pass the files in it.")
+        with _plain_file(path) as plain:
+            return _read(plain, path, name, options, shelf)
+    except InputError as error:
+        reason = str(error)
+    except FileNotFoundError:
+        reason = "there is no such file. Check the path."
+    except UnicodeError as error:
+        reason = f"some of it is not valid {getattr(error, 'encoding', 'Unicode')} text. Pass --encoding."
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, ParseError):
+        reason = "the file is damaged or cut short. Save or download it again."
+    except OSError as error:
+        reason = f"it cannot be read: {error.strerror or error}."
+    shown = "".join(
+        character if character.isprintable() else "\ufffd" for character in path.name or str(path)
+    )
+    raise InputError(f"{shown}: {reason}")
+
+
+@contextmanager
+def _plain_file(path: Path) -> Iterator[Path]:
+    """The file itself, or a temporary copy when it is gzipped or a pipe, which cannot be read twice."""
+    size = path.stat().st_size
+    limits.check(size, limits.FILE_BYTES, "bytes")
+    with path.open("rb") as file:
+        is_packed = file.peek(2)[:2] == b"\x1f\x8b"
+        if path.is_file() and not is_packed:
+            yield path
+            return
+        source = gzip.GzipFile(fileobj=file) if is_packed else file
+        with tempfile.TemporaryDirectory() as folder:
+            with (copy := Path(folder, "table")).open("wb") as target:
+                while block := source.read(2**20):
+                    limits.check_unpacked(target.tell() + len(block), size)
+                    target.write(block)
+            yield copy
+
+
+def _read(plain: Path, path: Path, name: str | None, options: Options, shelf: Shelf) -> list[str]:
+    unpacked = Path(path.stem) if path.suffix.lower() == ".gz" else path
+    stem, suffix = unpacked.stem.encode(errors="replace").decode(), unpacked.suffix.lower()
+    with plain.open("rb") as file:
+        start = file.read(16)
+    if not start:
+        raise InputError("the file is empty.")
+    if start.startswith(_WORKBOOK_STARTS):
+        return _read_workbook(plain, stem, name, options, shelf)
+    for magic, what in _OTHER_FORMATS.items():
+        if start.startswith(magic):
+            raise InputError(f"this is {what}. Save the table as CSV, xlsx, Parquet or JSON.")
+    notes = shelf.claim(name) if name else shelf.claim(stem, f"{path.parent.name}_{stem}".lstrip("_"))
+    if suffix == ".parquet" or (start.startswith(b"PAR1") and suffix not in (".csv", ".tsv", ".txt")):
+        shelf.frames[notes.table] = checked_frame(read_parquet(plain), options, notes)
+    elif suffix in (".xlsx", ".xlsm", ".xlsb", ".ods"):
+        raise InputError("the workbook is damaged, or is no workbook. If it is text, rename it to .csv.")
+    else:
+        _read_text(plain, suffix, options, notes, shelf)
+    return []
+
+
+def _read_text(path: Path, suffix: str, options: Options, notes: Notes, shelf: Shelf) -> None:
+    encoding = encoding_of(path, options, notes)
+    with path.open(encoding=encoding) as file:
+        start = file.read(200)
+    if _MARKUP_START.match(start):
+        raise InputError("this is HTML or XML. Open it in a spreadsheet program and save it as xlsx or CSV.")
+    if suffix in (".json", ".jsonl", ".ndjson") or (
+        suffix not in (".csv", ".tsv") and _JSON_START.match(start)
+    ):
+        limits.check(path.stat().st_size, limits.JSON_BYTES, "bytes of JSON")
+        _add_records(read_records(path.read_text(encoding)), options, notes, shelf)
+    else:
+        shelf.add_grid(read_delimited(path, encoding, options, notes), options, notes)
+
+
+def _add_records(found: list[Records], options: Options, own: Notes, shelf: Shelf) -> None:
+    names: dict[tuple[str, ...], str] = {}
+    for records in found:
+        notes = shelf.claim("_".join([own.table, *records.path])) if records.path else own
+        names[records.path] = notes.table
+        if records.names is None:
+            shelf.add_grid(grid_of_values(records.rows), options, notes)
+            continue
+        shelf.add_cells(records.names, records.rows, options, notes)
+        if records.parent is not None:
+            link, key = quoted(records.names[0]), quoted(records.names[0].removeprefix("parent_"))
+            what = f"records nested in {names[records.parent]}; {link} is its {key}"
+            notes.add("tables", what)
+        if records.left_out:
+            notes.add("notes", "left out keys that hold no records", values=records.left_out)
+
+
+def _read_workbook(path: Path, stem: str, name: str | None, options: Options, shelf: Shelf) -> list[str]:
+    sheets: list[str] = []
+    before, about_file = len(shelf.frames), Notes(name or stem, shelf.decisions)
+
+    def notes_for(sheet: str) -> Notes:
+        sheets.append(sheet.strip())
+        if name:
+            return shelf.claim(name if len(shelf.frames) == before else f"{name}_{sheet}")
+        return shelf.claim(sheet, f"{stem}_{sheet}")
+
+    for notes, grid in read_sheets(path, options, about_file, notes_for):
+        noted, is_empty = len(shelf.decisions), len(grid) == 0
+        try:
+            shelf.add_grid(grid, options, notes)
+        except NoRows:
+            del shelf.decisions[noted:]
+            if not is_empty:
+                about_file.add(
+                    "sheets", f"left out the sheet {quoted(sheets[-1])}, which has no rows of data"
+                )
+    if len(shelf.frames) == before:
+        raise InputError("no sheet that was read has rows of data under a header.")
+    _put_covers_last(shelf, list(shelf.frames)[before:], about_file)
+    return sheets
+
+
+def _put_covers_last(shelf: Shelf, names: list[str], notes: Notes) -> None:
+    """The first table becomes `df`, and a workbook often opens with a few lines about itself."""
+
+    def is_cover(name: str) -> bool:
+        frame = shelf.frames[name]
+        return frame.shape[1] == 1 and len(frame) <= _COVER_ROWS and frame.dtypes.iloc[0].kind == "O"
+
+    covers = list(takewhile(is_cover, names))
+    for name in covers if covers != names else ():
+        shelf.frames[name] = shelf.frames.pop(name)
+        notes.add(
+            "sheets", f"{quoted(name)} looks like a cover sheet, and was put last", "Pass --sheet if not."
+        )

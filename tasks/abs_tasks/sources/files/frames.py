@@ -1,0 +1,149 @@
+"""Tables that arrive with their types: DataFrames and Parquet."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+from pandas.api import types
+
+from abs_agent.errors import InputError
+from abs_tasks.sources.files import limits
+from abs_tasks.sources.files.assemble import column_names
+from abs_tasks.sources.files.columns import typed_column
+from abs_tasks.sources.files.grid import Floats, Texts, as_text, spread, texts_of
+from abs_tasks.sources.files.notes import Notes, count, quoted
+from abs_tasks.sources.files.numbers import number_form
+from abs_tasks.sources.files.options import Options
+from abs_tasks.sources.files.survey import customs_of, survey_of
+from abs_tasks.sources.files.totals import Ledger, stands_out, total_rows
+
+_LABEL_COLUMNS = 4
+_AMOUNT_COLUMNS = 12
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        with path.open("rb") as source, pyarrow.parquet.ParquetFile(source) as file:
+            limits.check(file.metadata.num_columns, limits.COLUMNS, "columns")
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            limits.check(
+                sum(group.total_byte_size for group in groups), limits.UNPACKED_BYTES, "bytes unpacked"
+            )
+            limits.check(
+                file.metadata.num_rows * file.metadata.num_columns, limits.UNPACKED_BYTES // 4, "cells"
+            )
+            table = file.read()
+        while any(pa.types.is_struct(column.type) for column in table.columns):
+            table = table.flatten()
+        stored = table.schema
+        for at, name in enumerate(table.column_names):
+            table = table.set_column(at, name, _plain(table.column(at)))
+        frame: pd.DataFrame = _without_stale_types(table, stored).to_pandas(date_as_object=False)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"the Parquet file is damaged: {quoted(str(error))}. Export it again.") from None
+    is_labelled = any(frame.index.names) or not types.is_integer_dtype(frame.index)
+    return frame.reset_index(drop=not is_labelled, allow_duplicates=True)
+
+
+def _plain(column: Any) -> Any:
+    """Decimals would be Python objects, and long IDs beside a gap would be rounded to floats."""
+    is_decimal = pa.types.is_decimal(column.type)
+    if (is_decimal and column.type.scale == 0) or (pa.types.is_integer(column.type) and column.null_count):
+        largest = pc.max(pc.abs(pc.cast(column, pa.float64(), safe=False))).as_py() or 0
+        if largest >= 2**53:
+            return pc.cast(column, pa.string())
+    return pc.cast(pc.cast(column, pa.string()), pa.float64()) if is_decimal else column
+
+
+def _without_stale_types(table: Any, stored: Any) -> Any:
+    """pandas records each column's type in the file, and would force it on a column that `_plain` changed."""
+    recorded = table.schema.pandas_metadata
+    if not recorded:
+        return table
+    changed = {now.name for now, before in zip(table.schema, stored, strict=True) if now.type != before.type}
+    for column in recorded.get("columns", ()):
+        if column.get("field_name") in changed:
+            column.update(pandas_type="object", numpy_type="object", metadata=None)
+    return table.replace_schema_metadata({"pandas": json.dumps(recorded)})
+
+
+def checked_frame(given: pd.DataFrame, options: Options, notes: Notes) -> pd.DataFrame:
+    """A copy with text names and without total rows. Types change only where the options ask."""
+    limits.check(given.shape[1], limits.COLUMNS, "columns")
+    if given.empty:
+        raise InputError("there are no rows of data.")
+    # Before pandas 3, a shallow copy would let later edits reach the caller's data.
+    frame = given.copy(deep=pd.__version__.startswith("2."))
+    parts = [name if isinstance(name, tuple) else (name,) for name in frame.columns]
+    frame.columns = pd.Index(column_names([" ".join(map(as_text, name)) for name in parts], notes))
+    for name in frame.columns:
+        if options.missing or name in options.numbers or options.keeps_as_text(name):
+            frame[name] = _as_asked(frame[name], options, notes.about(name))
+    keep = np.ones(len(frame), bool)
+    if totals := total_rows(_ledger(frame, keep), options, notes):
+        keep[totals] = False
+        frame = frame[keep].reset_index(drop=True) if isinstance(frame.index, pd.RangeIndex) else frame[keep]
+    for name in frame.columns:
+        if _is_wordy(frame[name]) and not options.keeps_as_text(name):
+            _note_numbers_as_text(frame[name], notes.about(name))
+    return frame
+
+
+def _is_wordy(values: Any) -> bool:
+    return types.is_string_dtype(values.dtype) or isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def _texts(values: Any) -> Texts:
+    try:
+        array = pa.array(values, from_pandas=True).cast(pa.string()).fill_null("")
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        cells = ["" if gap else as_text(cell) for cell, gap in zip(values, pd.isna(values), strict=True)]
+        return texts_of([cell.encode(errors="replace").decode() for cell in cells])
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def _as_asked(values: "pd.Series[Any]", options: Options, notes: Notes) -> Any:
+    if options.missing:
+        listed = np.asarray(pc.is_in(pc.utf8_trim_whitespace(_texts(values)), pa.array(options.missing)))
+        if listed.any():
+            notes.add("missing", f"{count(int(listed.sum()), 'cell')} set to missing, as asked")
+            values = values.mask(listed)
+    name = notes.column or ""
+    if options.keeps_as_text(name) or (name in options.numbers and _is_wordy(values)):
+        survey = survey_of(texts := _texts(values), options)
+        return typed_column(texts, survey, customs_of([survey], None), options, notes).values
+    return values
+
+
+def _note_numbers_as_text(values: "pd.Series[Any]", notes: Notes) -> None:
+    cells = spread(_texts(values.iloc[:200].dropna()))
+    forms = [form for cell in cells if (form := number_form(cell))]
+    is_text = any(isinstance(cell, str) for cell in values.iloc[:200])
+    if is_text and len(forms) > 0.75 * len(cells) and not any(form.is_code for form in forms):
+        what = "holds numbers as text, which must be converted before arithmetic"
+        notes.add("mixed", what, "Pass --numbers to convert them.", values=cells[:1])
+
+
+def _ledger(frame: pd.DataFrame, keep: Any) -> Ledger:
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    wordy = [values for values in [*levels, *(frame[name] for name in frame.columns)] if _is_wordy(values)]
+    labels = [_texts(values) for values in wordy[:_LABEL_COLUMNS]]
+    numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"][-_AMOUNT_COLUMNS:]
+
+    def amounts(rows: slice = slice(None)) -> Iterator[Floats]:
+        return (frame[name].iloc[rows].to_numpy(float, na_value=np.nan) for name in numeric)
+
+    # With no label at all, only a blank where the other rows have one is reason to touch a caller's rows.
+    unnamed = bool(labels) and not any(texts[-1].as_py() for texts in labels)
+    return Ledger(
+        labels,
+        amounts,
+        keep,
+        unnamed and any(stands_out(tail.tolist()) for tail in amounts(slice(-12, None))),
+    )

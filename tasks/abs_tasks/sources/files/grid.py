@@ -1,0 +1,166 @@
+"""Cells as text, column by column: the form that every format takes before it is understood."""
+
+import datetime as dt
+import math
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import compress, zip_longest
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from abs_tasks.sources.files import limits
+
+Texts: TypeAlias = Any
+"""A pyarrow ChunkedArray of strings with no nulls. pyarrow ships no types."""
+Mask: TypeAlias = NDArray[np.bool_]
+Positions: TypeAlias = NDArray[np.intp]
+Floats: TypeAlias = NDArray[np.float64]
+Row: TypeAlias = list[str]
+_Item = TypeVar("_Item")
+_Made = TypeVar("_Made")
+_MAY_OPEN_SPACE = np.isin(np.arange(256), [*range(33), 0xC2, 0xE1, 0xE2, 0xE3])
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    columns: list[Texts]
+    """All of the same length."""
+    delimiter: str | None = None
+    """What stood between the cells, which is evidence about the decimal mark."""
+    stored_numbers: frozenset[int] = frozenset()
+    """Columns where the format held fractions as numbers, so that their point is certain."""
+    first_row: int = 0
+    """How many rows of the file stand above this grid."""
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def rows(self, start: int, stop: int) -> list[Row]:
+        """These rows, without whitespace around their cells."""
+        parts = [column[start:stop].to_pylist() for column in self.columns]
+        return [[cell.strip() for cell in row] for row in zip(*parts, strict=True)]
+
+    def rows_at(self, positions: Iterable[int]) -> list[Row]:
+        return [[column[int(at)].as_py().strip() for column in self.columns] for at in positions]
+
+    def part(self, start: int, stop: int | None = None) -> "Grid":
+        columns = [column[start:stop] for column in self.columns]
+        return replace(self, columns=columns, first_row=self.first_row + start)
+
+
+def grid_of_text(rows: Sequence[Sequence[str]]) -> Grid:
+    _check_size(rows)
+    return Grid([texts_of(column) for column in zip_longest(*rows, fillvalue="")])
+
+
+def grid_of_values(rows: Sequence[Sequence[object]]) -> Grid:
+    _check_size(rows)
+    columns, stored = [], set()
+    for position, column in enumerate(zip_longest(*rows)):
+        columns.append(texts_of([cell if type(cell) is str else as_text(cell) for cell in column]))
+        if any(isinstance(cell, float) and cell % 1 > 0 for cell in column):
+            stored.add(position)
+    return Grid(columns, stored_numbers=frozenset(stored))
+
+
+def _check_size(rows: Sequence[Sequence[object]]) -> None:
+    width = max(map(len, rows), default=0)
+    limits.check(width, limits.COLUMNS, "columns")
+    limits.check(width * len(rows), limits.GRID_CELLS, "cells")
+
+
+def texts_of(cells: Sequence[str]) -> Texts:
+    array = pa.array(cells, pa.string())
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def as_text(cell: object) -> str:
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return str(int(cell))
+    if isinstance(cell, dt.timedelta):
+        seconds = round(abs(cell.total_seconds()))
+        return f"{'-' * (cell.days < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return str(cell)
+
+
+def mask_of(flags: Any) -> Mask:
+    return np.array(flags.to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def blanks(texts: Texts) -> Mask:
+    parts = [np.empty(0, bool)]
+    for chunk in filter(len, texts.chunks):
+        starts, buffer = buffers(chunk)
+        empty = starts[1:] == starts[:-1]
+        # Looking at first bytes is several times faster than asking Arrow about every cell.
+        if (
+            buffer.size
+            and _MAY_OPEN_SPACE.take(np.frombuffer(buffer, np.uint8).take(starts[:-1], mode="clip")).any()
+        ):
+            empty |= mask_of(pc.utf8_is_space(chunk))
+        parts.append(empty)
+    return np.concatenate(parts)
+
+
+def select(texts: Texts, keep: Mask) -> Texts:
+    """The kept cells, without a copy when they stand together."""
+    first, kept = int(keep.argmax()), int(np.count_nonzero(keep))
+    return texts[first : first + kept] if keep[first : first + kept].all() else texts.filter(pa.array(keep))
+
+
+def spread(texts: Texts, size: int = 300) -> list[str]:
+    """Cells from the start, the middle and the end, trimmed, leaving out empty ones."""
+    starts = [0] if len(texts) <= size else [0, len(texts) // 2, len(texts) - size // 3]
+    cells = (cell for at in starts for cell in texts.slice(at, size // len(starts)).to_pylist())
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def examples(texts: Texts, where: Mask) -> list[str]:
+    """The first few different cells among those marked."""
+    return [cell.strip() for cell in pc.unique(texts.filter(pa.array(where)))[:8].to_pylist()]
+
+
+def buffers(chunk: Any) -> tuple[NDArray[np.int32], Any]:
+    """Where each cell of a chunk starts, and the bytes of all its cells end to end."""
+    _, offsets, data = chunk.buffers()
+    starts = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
+    return starts - starts[0], data[int(starts[0]) : int(starts[-1])]
+
+
+def matching(texts: Texts, pattern: str, hint: str, within: range) -> Positions:
+    """Where cells match `pattern`, in any case.
+
+    Every such cell must hold a byte `within` this range and a match of `hint`. Looking for those through
+    a chunk's bytes costs a fraction of one search in each cell.
+    """
+    starts = np.cumsum([0, *map(len, texts.chunks)])
+    wholes = {}
+    for position, chunk in enumerate(texts.chunks):
+        data = np.frombuffer(buffers(chunk)[1] if len(chunk) else b"", np.uint8)
+        if data.size and data.max() >= within.start and data.min() < within.stop:
+            ends = pa.py_buffer(np.array([0, data.size], np.int32))
+            wholes[position] = pa.StringArray.from_buffers(1, ends, pa.py_buffer(data))
+    found = [np.empty(0, np.intp)]
+    if wholes:
+        hinted = pc.match_substring_regex(pa.chunked_array(wholes.values()), f"(?i){hint}").to_pylist()
+        for position in compress(wholes, hinted):
+            matches = pc.match_substring_regex(texts.chunk(position), f"(?i){pattern}")
+            found.append(starts[position] + np.flatnonzero(mask_of(matches)))
+    return np.concatenate(found)
+
+
+def in_parallel(work: Callable[[_Item], _Made], items: Sequence[_Item], rows: int) -> list[_Made]:
+    """Arrow and numpy release the interpreter, so long columns gain from threads."""
+    if rows < 50_000:
+        return list(map(work, items))
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        made = list(pool.map(work, items))
+    pa.default_memory_pool().release_unused()
+    return made
