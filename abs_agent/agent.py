@@ -2,13 +2,14 @@
 
 import math
 import os
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import anyio
 
+from abs_agent.concurrency import for_each, ungrouped
 from abs_agent.effort import Effort
 from abs_agent.errors import InputError, ProviderError, UnknownModel
 from abs_agent.events import Event, Listener
@@ -72,7 +73,7 @@ class Agent:
         if trace is not None:
             _check_writable(Path(trace))
         try:
-            with _ungrouped():
+            with ungrouped():
                 await attempt.run()
         except BaseException as error:
             if trace is not None:
@@ -89,21 +90,17 @@ class Agent:
         if at_once < 1:
             raise InputError(f"at_once must be 1 or more, not {at_once}.")
         results: dict[int, Result | Exception] = {}
-        waiting = enumerate(tasks)
 
-        async def work() -> None:
-            for position, task in waiting:
-                try:
-                    results[position] = await self.solve(task)
-                except Exception as error:
-                    if type(error) in (ProviderError, UnknownModel):
-                        raise
-                    results[position] = error
+        async def solve(numbered: tuple[int, Task[Any]]) -> None:
+            position, task = numbered
+            try:
+                results[position] = await self.solve(task)
+            except Exception as error:
+                if type(error) in (ProviderError, UnknownModel):
+                    raise
+                results[position] = error
 
-        with _ungrouped():
-            async with anyio.create_task_group() as workers:
-                for _ in range(at_once):
-                    workers.start_soon(work)
+        await for_each(solve, enumerate(tasks), at_once)
         return [results[position] for position in sorted(results)]
 
     @asynccontextmanager
@@ -115,7 +112,7 @@ class Agent:
             with send:
                 send.send_nowait(await self.solve(task, on_event=send.send_nowait))
 
-        with send, receive, _ungrouped():
+        with send, receive, ungrouped():
             async with anyio.create_task_group() as group:
                 group.start_soon(search)
                 yield receive
@@ -129,15 +126,3 @@ def _provider(name: str) -> str:
 def _check_writable(path: Path) -> None:
     if path.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(f"Cannot write the trace to {path}. Name a file in a folder that you can write to.")
-
-
-@contextmanager
-def _ungrouped() -> Iterator[None]:
-    """Raise the first error of a task group by itself: concurrent calls tend to fail for one cause."""
-    try:
-        yield
-    except BaseExceptionGroup as group:
-        first: BaseException = group
-        while isinstance(first, BaseExceptionGroup):
-            first = first.exceptions[0]
-        raise first from first.__cause__

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, StrictInt, model_validator
 
+from abs_agent.concurrency import for_each
 from abs_agent.errors import InputError
 from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import NotRun, Score, Scorer
-from abs_tasks.evaluation.lanes import in_lanes
 from abs_tasks.evaluation.records import Record
 from abs_tasks.evaluation.sampling import AnyRow
 
@@ -69,5 +69,5 @@ async def score_outputs(
         on_record(records[index])
 
     async with scorer:
-        await in_lanes(score, iter(outputs), concurrency)
+        await for_each(score, iter(outputs), concurrency)
     return [records[index] for index in sorted(records)]

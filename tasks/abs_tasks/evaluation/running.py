@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from abs_agent.concurrency import for_each
 from abs_agent.errors import InputError
 from abs_agent.models.usage import Usage
 from abs_tasks.benchmarks.protocol import Benchmark
 from abs_tasks.evaluation.agenda import Agenda, Attempt, Pending
 from abs_tasks.evaluation.examiner import Exam, Examiner
-from abs_tasks.evaluation.lanes import in_lanes
 from abs_tasks.evaluation.ledger import Ledger, RunLimits
 from abs_tasks.evaluation.records import Plan
 from abs_tasks.evaluation.sampling import AnyRow, Sample
@@ -116,7 +116,7 @@ async def _carry_out(exam: Exam, agenda: Agenda, execution: Execution, ledger: L
         async def ask(row: AnyRow) -> None:
             await agenda.close(row, await examiner.attempt(row))
 
-        await in_lanes(ask, agenda, execution.concurrency)
+        await for_each(ask, agenda, execution.concurrency)
 
 
 def _left(drawn: Sequence[AnyRow], run: Run) -> list[AnyRow]:

@@ -10,13 +10,13 @@ from typing import Any
 import anyio
 from distributed import Client, KilledWorker, LocalCluster
 
+from abs_agent.concurrency import for_each
 from abs_agent.errors import InputError
 from abs_agent.models.usage import Usage
 from abs_tasks.evaluation.agenda import Agenda, Attempt, Pending
 from abs_tasks.evaluation.cluster.scheduler import SharedLedger
 from abs_tasks.evaluation.cluster.worker import ExaminerHost, attempt_on_worker
 from abs_tasks.evaluation.examiner import Exam, pending_after
-from abs_tasks.evaluation.lanes import in_lanes
 from abs_tasks.evaluation.ledger import RunLimits
 from abs_tasks.evaluation.sampling import AnyRow
 
@@ -120,7 +120,7 @@ class _Dispatcher:
 
         rows = iter(lambda: next(self._agenda, None) if worker in self._workers else None, None)
         try:
-            await in_lanes(ask, rows, self._concurrency)
+            await for_each(ask, rows, self._concurrency)
         except Exception as error:
             self._error = error
 
