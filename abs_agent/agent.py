@@ -5,7 +5,7 @@ import os
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import anyio
 
@@ -16,8 +16,8 @@ from abs_agent.events import Event, Listener
 from abs_agent.methods import Method, make_method
 from abs_agent.models import Budget, Model, open_model
 from abs_agent.result import Result
-from abs_agent.search.runtime.attempt import Attempt
-from abs_agent.task import Task
+from abs_agent.search.runtime.run import SearchRun
+from abs_agent.task import Profile, Task
 from abs_agent.verifier import Verifier
 
 
@@ -29,6 +29,7 @@ class Agent:
     `verifier` is another model or a function that judges steps; by default `model` judges its own.
     `api_base` and `api_key` serve `model`, and a `verifier` named under the same provider.
     `budget` applies to each task separately.
+    `profile` fits prompts and reviews to the model; "auto" is "small" for `local/…` and "strong" for others.
     """
 
     def __init__(
@@ -44,7 +45,10 @@ class Agent:
         api_key: str | None = None,
         cache: bool = True,
         concurrency: int | None = None,
+        profile: Profile | Literal["auto"] = "auto",
     ) -> None:
+        if profile not in ("auto", *get_args(Profile)):
+            raise InputError(f"There is no profile {profile!r}. The profiles are auto, small and strong.")
         if isinstance(method, str):
             method = make_method(method, {"effort": effort} if effort else {})
         elif effort:
@@ -56,6 +60,9 @@ class Agent:
             name = model or os.environ.get("ABS_MODEL") or None
             model = open_model(name, api_base=api_base, api_key=api_key, cache=cache, concurrency=concurrency)
         self.model = model
+        if profile == "auto":
+            profile = "small" if _provider(model.name) == "local" else "strong"
+        self.profile: Profile = profile
         if isinstance(verifier, str):
             # One provider's key must never be sent to another.
             if _provider(verifier) != _provider(model.name):
@@ -69,18 +76,20 @@ class Agent:
         self, task: Task[Any], *, on_event: Listener | None = None, trace: str | Path | None = None
     ) -> Result:
         """Search for an answer. The trace is written to `trace` even if the search fails or is cancelled."""
-        attempt = Attempt(task, self.model, self.verifier, self.method, self.budget, self.seed, on_event)
+        run = SearchRun(
+            task, self.model, self.verifier, self.method, self.budget, self.seed, self.profile, on_event
+        )
         if trace is not None:
             _check_writable(Path(trace))
         try:
             with ungrouped():
-                await attempt.run()
+                await run.run()
         except BaseException as error:
             if trace is not None:
                 failure = str(error) if isinstance(error, Exception) else "interrupted"
-                attempt.result(save_to=trace, failure=failure)
+                run.result(save_to=trace, failure=failure)
             raise
-        return attempt.result(save_to=trace)
+        return run.result(save_to=trace)
 
     async def solve_all(self, tasks: Iterable[Task[Any]], *, at_once: int = 16) -> list[Result | Exception]:
         """Results in the tasks' order, with the exception in place of each task that failed alone.

@@ -3,11 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from abs_agent.models.protocol import Message
 
 State = TypeVar("State")
+
+Profile = Literal["small", "strong"]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFacts:
+    """What a task may know of the model that writes its steps."""
+
+    name: str
+    profile: Profile
+    """`small` needs worked examples and short steps. `strong` does best with room and few rules."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +35,8 @@ class Objection:
     """For the user, should the step's answer win all the same."""
     feedback: str | None = None
     """For the model. None when no repair could help, so that the objection only rules out `agreed`."""
+    alternative: Answer | None = None
+    """The answer that the other treatment gives. It joins the result's alternatives."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +64,10 @@ class Observation:
     """What the step did on its way, such as the rows that a filter kept. Only the user is shown these."""
     mended: str | None = None
     """Set when the task put a slip right, to the step that it took. That replaces the model's on the path."""
+    facts: tuple[str, ...] = ()
+    """What the step did that its result does not show, for the verifier and for a repair."""
+    hints: tuple[str, ...] = ()
+    """What may be amiss, for the model. They call for a verdict, and alone never lower a status."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +101,10 @@ class Task(ABC, Generic[State]):
     no_step_feedback: str = "The reply held no step."
     trust_lambda: float = 0.4
     """The weight of log P in trust, unless the method's settings give another."""
+
+    def for_search(self, model: ModelFacts) -> "Task[Any]":
+        """The task that one search uses. Return a fresh object if a search leaves anything on it."""
+        return self
 
     async def __aenter__(self) -> Self:
         return self
@@ -144,6 +165,10 @@ class Task(ABC, Generic[State]):
     def details(self, answer: object) -> Mapping[str, object]:
         """JSON data of the task's own, for the result whose answer this is."""
         return {}
+
+    async def recheck(self, path: Sequence[Step]) -> Sequence[Objection]:
+        """Checks that are too costly for every step. They run once, on the winning path."""
+        return ()
 
     def explanation_prompt(self, path: Sequence[Step]) -> Sequence[Message] | None:
         """Ask for prose about the winning path's answer; None when the answer speaks for itself."""

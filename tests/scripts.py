@@ -52,7 +52,9 @@ def sent(provider, *, verdicts):
 
 
 def agent_for(provider, **options):
-    return Agent(provider.model, api_base=provider.api_base, **{"cache": False, **options})
+    return Agent(
+        provider.model, api_base=provider.api_base, **{"cache": False, "profile": "small", **options}
+    )
 
 
 async def solve(steps, judge=lambda shown: 0.9, *, task=None, logprobs=True, latency=0.0, **options):

@@ -16,12 +16,12 @@ from abs_agent.search.node import Node
 from abs_agent.search.runtime.conclusion import conclude
 from abs_agent.search.runtime.search import Search
 from abs_agent.search.vote import Tally, vote
-from abs_agent.task import Task
+from abs_agent.task import ModelFacts, Profile, Task
 from abs_agent.trace.recorder import Recorder
 from abs_agent.verifier import Verifier
 
 
-class Attempt:
+class SearchRun:
     def __init__(
         self,
         task: Task[Any],
@@ -30,9 +30,11 @@ class Attempt:
         method: Method,
         budget: Budget,
         seed: int,
+        profile: Profile,
         on_event: Listener | None,
     ) -> None:
         self._started = time.monotonic()
+        task = task.for_search(ModelFacts(model.name, profile))
         self._method = method
         self._timeout = budget.timeout
         self._meter = Meter(budget)
