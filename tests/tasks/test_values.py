@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from abs_tasks.tables.rounding import asked_decimals
+from abs_tasks.tables.intent import asked_decimals
 from abs_tasks.values import preview, same_value, to_json
 
 BY_SHOP = pd.Series([1, 2], index=pd.Index(["a", "b"], name="shop"), name="units")

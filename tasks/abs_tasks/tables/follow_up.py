@@ -8,14 +8,13 @@ import anyio
 
 from abs_agent.result import Result
 from abs_agent.task import Objection, Observation, Step
-from abs_sandbox import Branch, Outcome
+from abs_sandbox import Branch
 from abs_tasks.execution.held_sandbox import HeldSandbox
-from abs_tasks.tables.history import RESTORE_TABLES, Turn, built_on, with_earlier
+from abs_tasks.tables.history import Turn, built_on, with_earlier
 from abs_tasks.tables.prompting import WITH_SEQUELS, Exchange, Prompts
 from abs_tasks.tables.question import TableQuestion
 
 _TURNS_SHOWN = 6
-_NEXT_QUESTION = f"if 'answer' in globals(): previous = answer\n{RESTORE_TABLES}\n_abs_probe.begin_question()"
 _ON_DOUBT = Objection("earlier_doubt", "This builds on an earlier answer that was contested.")
 
 
@@ -36,7 +35,8 @@ class FollowUp(TableQuestion):
         self._proposals: dict[str, tuple[Branch, Exchange]] = {}
         """By their code. They are kept until the vote is over, for the next question to start from."""
         asked = [turn.exchange.asked for turn in self._turns[-_TURNS_SHOWN:]]
-        self._observer = replace(self._observer, question="\n".join([self._observer.question, *asked]))
+        context = "\n".join([self._pandas.context, *asked])
+        self._pandas = replace(self._pandas, context=context, follows_up=bool(turns))
 
     async def first_state(self) -> Branch:
         return self._start or await super().first_state()
@@ -66,13 +66,9 @@ class FollowUp(TableQuestion):
     async def _hold_sandbox(self) -> HeldSandbox:
         return self._shared
 
-    def _before(self, step: str, earlier: Sequence[str]) -> str:
-        hidden = super()._before(step, earlier)
-        return f"{_NEXT_QUESTION}\n{hidden}" if self._turns and not earlier else hidden
-
-    def _observe(self, steps: Sequence[str], outcome: Outcome) -> Observation:
+    async def _observe(self, steps: Sequence[str], branch: Branch) -> Observation:
         needed = built_on("\n".join(steps), self._turns)
-        seen = super()._observe([*(turn.code for turn in needed), *steps], outcome)
+        seen = await self._pandas.observe(branch, steps, earlier_turns=[turn.code for turn in needed])
         if seen.answer is None:
             return seen
         doubts = () if all(turn.is_sure for turn in needed) else (_ON_DOUBT,)

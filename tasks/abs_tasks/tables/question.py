@@ -1,9 +1,7 @@
 """A question about tables, answered in pandas steps."""
 
-import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import pandas as pd
@@ -12,37 +10,21 @@ from anyio import to_thread
 from abs_agent.errors import InputError
 from abs_agent.models.protocol import Message
 from abs_agent.task import Feedback, Observation, Step
-from abs_sandbox import Branch, Outcome
-from abs_tasks.execution.kernel_source import joined_source
+from abs_sandbox import Branch
 from abs_tasks.execution.kernel_task import KernelTask
 from abs_tasks.execution.sandbox_options import SandboxOptions
 from abs_tasks.sources.description import describe, tokens
-from abs_tasks.sources.files import Tables, read_tables
-from abs_tasks.tables.charts import CHART_FORM, asks_for_chart
-from abs_tasks.tables.pandas import chart_probe, probe, state_probe
-from abs_tasks.tables.pandas.checks.conditions import Conditions
+from abs_tasks.sources.files import read_tables
+from abs_tasks.tables.intent import CHART_FORM, asked_decimals, asks_for_chart
 from abs_tasks.tables.pandas.mending import Mender
-from abs_tasks.tables.pandas.observer import CAPTURE, Observer
+from abs_tasks.tables.pandas.steps import PandasSteps
+from abs_tasks.tables.pandas.steps import kernel_contents as kernel_contents
 from abs_tasks.tables.prompting import EXAMPLES, WITH_SEQUELS, Prompts
-from abs_tasks.tables.rounding import asked_decimals
-from abs_tasks.text.code_blocks import parse
 from abs_tasks.text.user_notes import Notes, read_notes, with_notes
-from abs_tasks.values import has_labels, same_value, spelling, to_json
+from abs_tasks.values import has_labels, same_value, to_json
 
 _LEAST_DESCRIPTION = 150
 _MOST_MENDS = 4
-
-_SETUP = """\
-import numpy as np
-import pandas as pd
-df = next(iter(tables.values()))
-_abs = {{"__name__": "abs_probe"}}
-exec(compile({source!r}, "<probe>", "exec"), _abs)
-_abs_probe = _abs["Probe"]()
-_abs_probe.install()
-cannot_answer = _abs_probe.cannot_answer
-_abs_given = set(globals()) - {{"df", "tables"}}
-"""
 
 
 class TableQuestion(KernelTask):
@@ -78,14 +60,11 @@ class TableQuestion(KernelTask):
         self.tables = read_tables(tables)
         self.statement = question.strip()
         self._notes = read_notes(notes)
-        wants_chart = asks_for_chart(question)
-        self._form = form or (CHART_FORM if wants_chart else None)
+        self._form = form or (CHART_FORM if asks_for_chart(question) else None)
         self._prose = prose
         self._budget = description_tokens
         self._decimals = asked_decimals(question)
-        # For prose, a step gathers whatever bears on the question.
-        conditions = Conditions(self.tables, "" if prose else question)
-        self._observer = Observer(self.tables, f"{question}\n{self._notes}", private, conditions, wants_chart)
+        self._pandas = PandasSteps(self.tables, question, context=self._notes, private=private, prose=prose)
         self._steps: dict[Branch, tuple[str, ...]] = {}
         """The code that led to each live branch."""
 
@@ -99,16 +78,15 @@ class TableQuestion(KernelTask):
 
     async def apply(self, state: Branch, step: str) -> tuple[Branch, Observation]:
         earlier = self._steps.get(state, ())
-        run = partial(state.run, before=self._before(step, earlier), capture=CAPTURE)
-        mender = Mender(self.tables, self._observer.question, self._decimals)
-        code, branch = step, await run(step)
+        mender = Mender(self.tables, self._pandas.wording, self._decimals)
+        code, branch = step, await self._pandas.run(state, step, earlier)
         for _ in range(_MOST_MENDS):
             if (mended := mender.mended(code, branch.outcome)) is None:
                 break
             await branch.close()
-            code, branch = mended, await run(mended)
+            code, branch = mended, await self._pandas.run(state, mended, earlier)
         steps = self._steps[branch] = (*earlier, code)
-        seen = await to_thread.run_sync(self._observe, steps, branch.outcome)
+        seen = await self._observe(steps, branch)
         return branch, seen if code == step else replace(seen, mended=code)
 
     async def release(self, state: Branch) -> None:
@@ -150,36 +128,18 @@ class TableQuestion(KernelTask):
         labelled = isinstance(answer, pd.Series) and has_labels(answer)
         return {**super().details(answer), **({"labels": to_json(answer.index)} if labelled else {})}  # type: ignore[attr-defined]
 
-    def _before(self, step: str, earlier: Sequence[str]) -> str:
-        """The hidden code that runs before `step`."""
-        parent = parse(earlier[-1]) if earlier else None
-        stored = parent is None or any(
-            isinstance(getattr(node, "ctx", None), ast.Store) or getattr(node, "arg", None) == "inplace"
-            for node in ast.walk(parent)
-        )
-        lines = ["globals().pop('answer', None)", f"_abs_probe.begin_step(after_a_look={not stored})"]
-        # matplotlib is slow to import, and most steps draw nothing.
-        return "\n".join([*lines, "import matplotlib.pyplot as plt"] if "plt." in step else lines)
-
-    def _observe(self, steps: Sequence[str], outcome: Outcome) -> Observation:
-        return self._observer.observe(steps, outcome)
+    async def _observe(self, steps: Sequence[str], branch: Branch) -> Observation:
+        return await self._pandas.observe(branch, steps)
 
     def _write_prompts(self, budget: int) -> Prompts:
-        examples = WITH_SEQUELS if self._observer.wants_chart else EXAMPLES
+        examples = WITH_SEQUELS if asks_for_chart(self.statement) else EXAMPLES
         return Prompts(self._described(budget), self._asked(), examples)
 
     def _described(self, budget: int) -> str:
-        description = describe(
-            self.tables, self._observer.question, budget=budget, private=self._observer.private
-        )
+        description = describe(self.tables, self._pandas.wording, budget=budget, private=self._pandas.private)
         return f"{description}\n{with_notes('', self._notes)}"
 
     def _asked(self) -> str:
         # Asked for sentences, a step would type them in. They are written afterwards, from its result.
         form = "Compute the figures or rows that bear on this." if self._prose else self._form or ""
         return f"Question: {self.statement} {form}".rstrip()
-
-
-def kernel_contents(tables: Tables) -> dict[str, Any]:
-    source = joined_source(spelling, probe, chart_probe, state_probe)
-    return {"variables": {"tables": dict(tables)}, "setup": _SETUP.format(source=source)}

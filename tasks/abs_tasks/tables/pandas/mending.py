@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from abs_sandbox import Outcome
 from abs_tasks.sources.files import Tables
+from abs_tasks.tables.intent import may_ask_for_rounding
 from abs_tasks.tables.pandas.checks.behaviour import read_facts
-from abs_tasks.tables.rounding import may_ask_for_rounding, needs_rounding
+from abs_tasks.tables.rounding import needs_rounding
 from abs_tasks.text.code_blocks import parse
 from abs_tasks.values import unwrap
 from abs_tasks.values.spelling import spelling
