@@ -1,5 +1,6 @@
 """A task whose steps are code, run in a sandbox."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -7,7 +8,7 @@ from typing import Any, Self
 
 import anyio
 
-from abs_agent.task import Task
+from abs_agent.task import ModelFacts, Profile, Task
 from abs_sandbox import Branch, Sandbox
 from abs_tasks.execution.held_sandbox import HeldSandbox
 from abs_tasks.execution.sandbox_options import SandboxOptions
@@ -16,8 +17,12 @@ from abs_tasks.values import same_value, to_json
 
 
 class KernelTask(Task[Branch]):
-    """Starts its sandbox in the background on entry, so that the model need not wait for it."""
+    """Starts its sandbox in the background on entry, so that the model need not wait for it.
 
+    Each search works on a shallow copy, so `__aenter__` must make anew whatever a search changes.
+    """
+
+    profile: Profile = "small"
     no_step_feedback = "The reply held no code. Reply with one fenced Python block."
 
     def __init__(self, sandbox: SandboxOptions | None = None) -> None:
@@ -27,6 +32,11 @@ class KernelTask(Task[Branch]):
     @abstractmethod
     def sandbox_contents(self) -> Mapping[str, Any]:
         """The `variables`, `setup` and `files` of the root."""
+
+    def for_search(self, model: ModelFacts) -> Self:
+        task = copy.copy(self)
+        task.profile = model.profile
+        return task
 
     async def __aenter__(self) -> Self:
         self._exit = AsyncExitStack()
