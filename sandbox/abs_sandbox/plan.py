@@ -5,6 +5,7 @@ import pickle
 import shutil
 import sys
 import tempfile
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,26 @@ from abs_sandbox.outcome import SandboxError
 _LONGEST_BASE = 56
 
 
+class StoredVariables:
+    """Values on their way into a kernel, in a file that lasts as long as a step may need it."""
+
+    def __init__(self, folder: Path, variables: Mapping[str, object], interpreter: Interpreter) -> None:
+        # Pickle is fastest, but only the same versions of the libraries can read it.
+        self.pickled = interpreter.executable == Path(sys.executable)
+        descriptor, self.path = tempfile.mkstemp(prefix="variables-", dir=folder / "given")
+        weakref.finalize(self, Path(self.path).unlink, missing_ok=True).atexit = False
+        with os.fdopen(descriptor, "wb") as file:
+            if not self.pickled:
+                file.write(values.dumps(dict(variables)))
+                return
+            try:
+                pickle.dump(dict(variables), file, pickle.HIGHEST_PROTOCOL)
+            except (pickle.PicklingError, TypeError, AttributeError) as error:
+                raise SandboxError(
+                    f"A variable cannot be copied ({error}). Make it in the setup code."
+                ) from error
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     code: str
@@ -31,8 +52,10 @@ class Step:
     """Hidden code that runs first."""
     capture: Mapping[str, str] = field(default_factory=dict)
     """Expressions to evaluate afterwards."""
+    variables: StoredVariables | None = None
+    """Values that join the namespace first."""
     root: Mapping[str, object] | None = None
-    """For the setup step, how to fill the namespace."""
+    """For the setup step, how to prepare the kernel."""
 
     def request(self, folder: Path, limits: Limits) -> dict[str, Any]:
         return {
@@ -44,6 +67,7 @@ class Step:
             "memory": limits.memory,
             "disk": limits.disk,
             "output": limits.output,
+            **({"variables": vars(self.variables)} if self.variables else {}),
             **({"root": dict(self.root)} if self.root else {}),
         }
 
@@ -81,21 +105,3 @@ def store_files(folder: Path, files: Sequence[Path]) -> None:
         if not file.is_file():
             raise SandboxError(f"The input {file} is not a file. Check its path.")
         shutil.copyfile(file, inputs / file.name)
-
-
-def store_variables(folder: Path, variables: Mapping[str, object], own_python: bool) -> str | None:
-    """Pickle is fastest, but only the same versions of the libraries can read it."""
-    if not variables:
-        return None
-    path = folder / "given" / "variables"
-    with path.open("wb") as file:
-        if not own_python:
-            file.write(values.dumps(dict(variables)))
-            return str(path)
-        try:
-            pickle.dump(dict(variables), file, pickle.HIGHEST_PROTOCOL)
-        except (pickle.PicklingError, TypeError, AttributeError) as error:
-            raise SandboxError(
-                f"A variable cannot be copied ({error}). Make it in the setup code."
-            ) from error
-    return str(path)

@@ -6,7 +6,6 @@ import importlib
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
@@ -19,7 +18,7 @@ from abs_sandbox.interpreter import find_interpreter
 from abs_sandbox.keeper import remove_tree
 from abs_sandbox.limits import Limits, check_seconds
 from abs_sandbox.outcome import Outcome, SandboxError
-from abs_sandbox.plan import Plan, Step, make_folder, store_files, store_variables
+from abs_sandbox.plan import Plan, Step, StoredVariables, make_folder, store_files
 from abs_sandbox.threads import finish_in_thread
 from abs_sandbox.turns import sandbox_turn, step_turn
 
@@ -84,7 +83,7 @@ class Sandbox:
         try:
             await session.exits.enter_async_context(sandbox_turn())
             async with step_turn():
-                outcome, state = await self._start(session.exits)
+                outcome, state = await self._start(session)
             if outcome.error is not None:
                 raise SandboxError(
                     f"The setup code failed: {' | '.join(outcome.error.splitlines())}", outcome
@@ -96,15 +95,19 @@ class Sandbox:
             raise
         return Branch(session, state, outcome, 0)
 
-    async def _start(self, exits: AsyncExitStack) -> tuple[Outcome, State | None]:
+    async def _start(self, session: _Session) -> tuple[Outcome, State | None]:
         folder = make_folder()
-        exits.push_async_callback(finish_in_thread, remove_tree, folder)
-        make_backend, setup = await finish_in_thread(self._prepare, folder)
-        backend = make_backend()
-        exits.push_async_callback(backend.stop)
-        return await backend.start(setup)
+        session.exits.push_async_callback(finish_in_thread, remove_tree, folder)
+        make_backend, session.plan = await finish_in_thread(self._prepare, folder)
+        variables = await session.store(self._variables)
+        backend = make_backend(session.plan)
+        session.exits.push_async_callback(backend.stop)
+        seconds = self._limits.setup_seconds
+        return await backend.start(
+            Step(self._setup, "<setup>", seconds, variables=variables, root={"seed": None})
+        )
 
-    def _prepare(self, folder: Path) -> tuple[Callable[[], Backend], Step]:
+    def _prepare(self, folder: Path) -> tuple[Callable[[Plan], Backend], Plan]:
         for path in self._readable:
             if not path.exists():
                 raise SandboxError(f"The readable path {path} does not exist. Check its spelling.")
@@ -112,14 +115,10 @@ class Sandbox:
         self.confinement = levels.choose(self._wanted)
         self.warnings = (levels.WARNINGS[self.confinement],) if self.confinement in levels.WARNINGS else ()
         store_files(folder, self._files)
-        own_python = interpreter.executable == Path(sys.executable)
-        variables = store_variables(folder, self._variables, own_python)
-        root = {"variables": variables, "pickled": own_python, "seed": None}
         plan = Plan(folder, interpreter, self.confinement, self._readable, self._environment, self._limits)
         # Imported only now, and off the event loop, because jupyter-client is slow to import.
         module = importlib.import_module(f"abs_sandbox.backends.{self.backend}")
-        setup = Step(self._setup, "<setup>", self._limits.setup_seconds, root=root)
-        return partial(getattr(module, _BACKENDS[self.backend]), plan), setup
+        return getattr(module, _BACKENDS[self.backend]), plan
 
     async def __aexit__(self, *_: object) -> None:
         session, self._session = self._session, None
@@ -130,11 +129,18 @@ class Sandbox:
 class _Session:
     """One opening of a sandbox, and the steps that are running in it."""
 
+    plan: Plan
+
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.exits = AsyncExitStack()
         self.is_open = True
         self._running: dict[anyio.CancelScope, anyio.Event] = {}
+
+    async def store(self, variables: Mapping[str, object]) -> StoredVariables | None:
+        if not variables:
+            return None
+        return await finish_in_thread(StoredVariables, self.plan.folder, variables, self.plan.interpreter)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -180,15 +186,17 @@ class Branch:
         *,
         before: str = "",
         capture: Mapping[str, str] = _NOTHING,
+        variables: Mapping[str, object] = _NOTHING,
     ) -> Branch:
         """Run `code` from this state and give the new branch. A step that fails is an outcome, not an error.
 
-        `before` is hidden code that runs first. `capture` names expressions that are evaluated afterwards,
-        even if the step raised; their values arrive in `outcome.captured`.
+        Copies of `variables` join the new branch's namespace, then `before` runs as hidden code. `capture`
+        names expressions that are evaluated afterwards, even if the step raised; their values arrive in
+        `outcome.captured`.
         """
-        if not all(isinstance(text, str) for text in (code, before, *capture, *capture.values())):
+        if not all(isinstance(text, str) for text in (code, before, *capture, *capture.values(), *variables)):
             raise SandboxError(
-                "A step, its `before` and the names and expressions of `capture` must be text."
+                "A step, its `before`, the names of `variables` and all of `capture` must be text."
             )
         seconds = self._session.limits.seconds if timeout is None else timeout
         check_seconds("timeout", seconds)
@@ -198,10 +206,11 @@ class Branch:
             raise SandboxError("This branch is closed. Run the step from a branch that is open.")
         if self._state is None:
             raise SandboxError(f"This branch ended in a fault ({self.outcome.fault}). Run from its parent.")
-        step = Step(code, f"<step {self._depth + 1}>", seconds, before, dict(capture))
         self._running += 1
         try:
             with self._session.running():
+                stored = await self._session.store(variables)
+                step = Step(code, f"<step {self._depth + 1}>", seconds, before, dict(capture), stored)
                 async with step_turn():
                     outcome, state = await self._state.run(step)
         finally:

@@ -114,8 +114,8 @@ class Watch:
         started = usage.started_by(self._runner.process)
         if len(started) > self._limits.processes:
             return "processes"
-        # The root's variables are loaded inside its step but are no part of its allowance.
-        if self._step.root is None:
+        # Variables are loaded inside a step but are no part of its allowance.
+        if self._step.root is None and self._step.variables is None:
             room = self._most_memory - usage.resident(self._runner.process)
             if sum(map(usage.resident, started)) > room and sum(map(usage.private, started)) > room:
                 return "memory"

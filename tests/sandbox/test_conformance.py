@@ -97,6 +97,18 @@ async def test_capture_runs_after_a_failed_step_too(root):
     assert branch.outcome.captured == {"nothing": None}
 
 
+async def test_variables_brought_in_reach_descendants_and_not_siblings(root):
+    table = awkward_table()
+    parent = await root.run("items.append(n)", before="n = len(df)", variables={"df": table, "items": [7]})
+    table.iloc[0, 0] = 5
+    assert await value(root, "items, 'df' in globals()") == ([1], False)
+    assert_same(await value(parent, "items, df"), ([7, len(table)], awkward_table()))
+    with pytest.raises(SandboxError, match="A variable cannot be copied"):
+        await parent.run("pass", variables={"numbers": (n for n in range(3))})
+    with pytest.raises(SandboxError, match="must be text"):
+        await parent.run("pass", variables={1: 2})
+
+
 async def test_a_step_can_use_asyncio_threads_and_fork(root):
     steps = [
         "import asyncio; a = asyncio.run(asyncio.sleep(0, 1)); sys.stdout.close()",

@@ -42,6 +42,8 @@ def run(request: dict[str, Any]) -> bytes:
     try:
         if "root" in request:
             _become_root(**request["root"])
+        if "variables" in request:
+            _load_variables(**request["variables"])
         before = folder.listing(work)
         with bounds.applied(request["memory"], request["disk"]):
             try:
@@ -58,20 +60,22 @@ def run(request: dict[str, Any]) -> bytes:
     return values.dumps({**report, "has_children": bounds.may_have_children()})
 
 
-def _become_root(variables: str | None, pickled: bool, seed: int | None) -> None:
+def _become_root(seed: int | None) -> None:
     console.install(_shell)
     if "" not in sys.path:
         sys.path.append("")
-    if variables:
-        # Pickles travel only this way, from the host to its own interpreter.
-        with Path(variables).open("rb") as file:
-            _shell.user_ns.update(pickle.load(file) if pickled else values.loads(file.read()))
     if seed is not None:
         random.seed(seed)
         if find_spec("numpy"):
             import numpy as np
 
             np.random.seed(seed)
+
+
+def _load_variables(path: str, pickled: bool) -> None:
+    # Pickles travel only this way, from the host to its own interpreter.
+    with Path(path).open("rb") as file:
+        _shell.user_ns.update(pickle.load(file) if pickled else values.loads(file.read()))
 
 
 def _attempt(request: dict[str, Any], report: dict[str, Any]) -> None:
