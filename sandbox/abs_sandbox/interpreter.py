@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,6 +74,15 @@ def find_interpreter(python: str | Path | None) -> Interpreter:
     return _probe(Path(found).absolute())
 
 
+def package_folders(python: str | Path | None) -> list[str]:
+    """Where steps find installed packages. Our own Python need not be asked."""
+    return [*map(str, _holding_packages(find_interpreter(python).needs if python else sys.path))]
+
+
+def _holding_packages(folders: Iterable[str | Path]) -> list[Path]:
+    return [folder for folder in map(Path, folders) if folder.name in ("site-packages", "dist-packages")]
+
+
 @functools.cache
 def _probe(python: Path) -> Interpreter:
     ignored = ("PYTHONPATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
@@ -97,7 +107,7 @@ def _probe(python: Path) -> Interpreter:
         raise SandboxError(f"Cannot run steps with {python}: {reason}") from None
 
     # Not all of `sys.path`, and not all of a prefix: either can be a project folder with keys in it.
-    needs = [Path(entry) for entry in path if Path(entry).name in ("site-packages", "dist-packages")]
+    needs = _holding_packages(path)
     for prefix in map(Path, prefixes):
         is_conda = (prefix / "conda-meta").is_dir()
         needs += [prefix] if is_conda else [prefix / part for part in _PARTS_OF_A_PREFIX]
