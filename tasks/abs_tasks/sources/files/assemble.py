@@ -87,8 +87,10 @@ def _note_header(head: Sequence[Row], header: Header, options: Options, notes: N
         return
     if header.start == header.stop:
         what = "the first row looks like data, so the columns are named by position"
-        fix = "Pass --header-rows 1 or --header-rows 0."
-        notes.add("header", what, fix, values=filled(head[header.start]), ambiguous=header.doubtful)
+        if header.doubtful:
+            notes.doubt("header", what, ("header_rows", 0), ("header_rows", 1), filled(head[header.start]))
+        else:
+            notes.add("header", what, "Pass --header-rows 1 if not.", values=filled(head[header.start]))
     elif header.stop - header.start > 1:
         what = f"the column names join {header.stop - header.start} header rows"
         notes.add("header", what, "Pass --header-rows if not.")

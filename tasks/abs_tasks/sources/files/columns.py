@@ -193,8 +193,8 @@ def undisguised(values: Floats, notes: Notes) -> Any:
     others = values[values > lowest] if lowest in _SENTINELS else values[:0]
     if len(others) and others.min() > lowest / 2 and (lowest < -900 or len(values) - len(others) > 1):
         what = "the lowest number looks like a code for missing, but was kept"
-        fix = "Pass --missing if it is one, or --numbers if not."
-        notes.add("missing", what, fix, values=[f"{lowest:g}"], ambiguous=True)
+        code = f"{lowest:g}"
+        notes.doubt("missing", what, ("numbers", notes.column or ""), ("missing", code), [code])
     is_named_date = re.search(r"(?i)(?<![a-z])(?<!to.)(date|datum|fecha)$", notes.column or "")
     if not (is_named_date and 20_000 < lowest <= highest < 60_000):
         return values

@@ -40,8 +40,12 @@ def decimal_mark(survey: Survey, customs: Customs, options: Options, notes: Note
     settled = next(iter(votes), None) or _mark_from_context(survey, customs, open_shapes)
     if settled is None:
         what = "the numbers read with either a decimal point or a decimal comma; a decimal point was assumed"
-        notes.add(
-            "decimal", what, _PASS_DECIMAL, values=[survey.shapes.example(open_shapes[0])], ambiguous=True
+        notes.doubt(
+            "decimal",
+            what,
+            ("decimal", "point"),
+            ("decimal", "comma"),
+            [survey.shapes.example(open_shapes[0])],
         )
     elif settled == "comma":
         shape = next(shape for shape, form in survey.numbers.items() if {",", "."} & set(form.digits))
@@ -102,7 +106,8 @@ def date_order(survey: Survey, customs: Customs, options: Options, notes: Notes)
     else:
         order = "day-first" if customs.delimiter == ";" or "comma" in customs.marks else "month-first"
         what = f"the dates read both day-first and month-first; {order} was assumed"
-        notes.add("dates", what, _PASS_DATES, values=[evidence["either"]], ambiguous=True)
+        other = "month-first" if order == "day-first" else "day-first"
+        notes.doubt("dates", what, ("dates", order), ("dates", other), [evidence["either"]])
         return order
     notes.add(
         "dates", f"dates were read {order}, {reason}", "Pass --dates if not.", values=[evidence["either"]]

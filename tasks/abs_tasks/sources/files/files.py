@@ -1,6 +1,7 @@
 """Open a file by what it holds, whatever its name says, and read its tables."""
 
 import gzip
+import io
 import re
 import tempfile
 import zipfile
@@ -23,8 +24,8 @@ from abs_tasks.sources.files.grid import Grid, grid_of_values, texts_of
 from abs_tasks.sources.files.notes import Notes, quoted
 from abs_tasks.sources.files.options import Options
 from abs_tasks.sources.files.records import Records, read_records
-from abs_tasks.sources.files.tables import Decision, Tables
 from abs_tasks.sources.files.workbooks import read_sheets
+from abs_tasks.sources.source import Decision
 
 _COVER_ROWS = 15
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -65,16 +66,37 @@ class Shelf:
         names = names + [""] * (len(grid.columns) - len(names))
         self.frames[notes.table] = frame_of(grid, names, np.ones(len(grid), bool), options, notes)
 
-    def tables(self) -> Tables:
-        return Tables(self.frames, self.decisions)
+
+class File:
+    """A path that gives the same bytes each time that it is read, or says that it cannot."""
+
+    def __init__(self, path: Path) -> None:
+        self.given, self.path = path, path.absolute()
+        self._stamp: tuple[int, int] | None = None
+        self._piped: bytes | None = None
+
+    def open(self) -> io.BufferedReader:
+        if self._piped is None:
+            if self.path.is_dir():
+                raise InputError("this is a folder. Pass the files in it.")
+            status = self.path.stat()
+            if self._stamp not in (None, stamp := (status.st_size, status.st_mtime_ns)):
+                raise InputError("the file has changed since it was read. Read it again.")
+            self._stamp = stamp
+            limits.check(status.st_size, limits.FILE_BYTES, "bytes")
+            if self.path.is_file():
+                return self.path.open("rb")
+            with self.path.open("rb") as pipe:
+                self._piped = pipe.read(limits.PACKING_FLOOR + 1)
+        limits.check(len(self._piped), limits.PACKING_FLOOR, "bytes from a pipe")
+        return io.BufferedReader(io.BytesIO(self._piped))
 
 
-def read_file(path: Path, name: str | None, options: Options, shelf: Shelf) -> list[str]:
+def read_file(file: File, name: str | None, options: Options, shelf: Shelf) -> list[str]:
     """Add the file's tables to the shelf, under `name` if given. Returns the names of the sheets read."""
+    path = file.given
     try:
-        if path.is_dir():
-            raise InputError("this is a folder. Pass the files in it.")
-        with _plain_file(path) as plain:
+        with _plain_file(file) as plain:
             return _read(plain, path, name, options, shelf)
     except InputError as error:
         reason = str(error)
@@ -93,14 +115,14 @@ def read_file(path: Path, name: str | None, options: Options, shelf: Shelf) -> l
 
 
 @contextmanager
-def _plain_file(path: Path) -> Iterator[Path]:
-    """The file itself, or a temporary copy when it is gzipped or a pipe, which cannot be read twice."""
-    size = path.stat().st_size
-    limits.check(size, limits.FILE_BYTES, "bytes")
-    with path.open("rb") as file:
+def _plain_file(given: File) -> Iterator[Path]:
+    """The file itself, or a temporary copy when it is gzipped or a pipe."""
+    with given.open() as file:
+        size = file.seek(0, io.SEEK_END)
+        file.seek(0)
         is_packed = file.peek(2)[:2] == b"\x1f\x8b"
-        if path.is_file() and not is_packed:
-            yield path
+        if given.path.is_file() and not is_packed:
+            yield given.path
             return
         source = gzip.GzipFile(fileobj=file) if is_packed else file
         with tempfile.TemporaryDirectory() as folder:

@@ -78,8 +78,7 @@ def checked_frame(given: pd.DataFrame, options: Options, notes: Notes) -> pd.Dat
     limits.check(given.shape[1], limits.COLUMNS, "columns")
     if given.empty:
         raise InputError("there are no rows of data.")
-    # Before pandas 3, a shallow copy would let later edits reach the caller's data.
-    frame = given.copy(deep=pd.__version__.startswith("2."))
+    frame = given.copy(deep=False)
     parts = [name if isinstance(name, tuple) else (name,) for name in frame.columns]
     frame.columns = pd.Index(column_names([" ".join(map(as_text, name)) for name in parts], notes))
     for name in frame.columns:

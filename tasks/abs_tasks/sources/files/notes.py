@@ -1,9 +1,11 @@
 """Word decisions, keeping cell values apart from the rest so that a private version exists."""
 
+import re
+import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from abs_tasks.sources.files.tables import Decision
+from abs_tasks.sources.source import Decision, Setting
 
 _VALUES_SHOWN = 4
 _VALUE_WIDTH = 60
@@ -40,6 +42,21 @@ class Notes:
         private = f"{subject}: {what}. {fix}".rstrip()
         text = f"{subject}: {what} ({shown}). {fix}".rstrip() if shown else private
         self.decisions.append(Decision(self.table, self.column, kind, text, private, ambiguous, option, fix))
+
+    def doubt(
+        self, kind: str, what: str, chosen: Setting, other: Setting, values: Iterable[str] = ()
+    ) -> None:
+        """Record a choice between two readings, with the option that gives each."""
+        self.add(kind, what, f"Pass {flag_of(other)} or {flag_of(chosen)}.", values=values, ambiguous=True)
+        made = self.decisions.pop()
+        # These options take a cell as their value.
+        private = re.sub(r"(--(?:missing|zero)) .*?(?= or --|\.$)", r"\1", made.private_text)
+        self.decisions.append(replace(made, private_text=private, readings=(chosen, other)))
+
+
+def flag_of(setting: Setting) -> str:
+    name, value = setting
+    return f"--{name.replace('_', '-')}" + ("" if value is True else f" {shlex.quote(str(value))}")
 
 
 def quoted(value: str) -> str:

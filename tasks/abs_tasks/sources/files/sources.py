@@ -3,17 +3,27 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from abs_agent.errors import InputError
-from abs_tasks.sources.files.files import Shelf, read_file
+from abs_tasks.sources.files.files import File, Shelf, read_file
 from abs_tasks.sources.files.frames import checked_frame
-from abs_tasks.sources.files.notes import quoted
+from abs_tasks.sources.files.notes import flag_of, quoted
 from abs_tasks.sources.files.options import Options, parse_options
 from abs_tasks.sources.files.tables import Origin, Tables
+from abs_tasks.sources.source import Setting
+
+
+class _Cells(NamedTuple):
+    header: list[str]
+    rows: list[list[object]]
+
+
+_Held: TypeAlias = "File | pd.DataFrame | _Cells | Tables"
 
 
 def read_tables(*sources: Any, **options: Any) -> Tables:
@@ -23,45 +33,61 @@ def read_tables(*sources: Any, **options: Any) -> Tables:
     These options override the decisions: dates, decimal, encoding, delimiter, quote, skip_rows, header_rows,
     sheet, totals, keep_rows, text, numbers, missing and keep_markers. A `Tables` is returned as it is.
     """
-    settings = parse_options(options)
+    if options.pop("private", False):
+        return read_tables(*sources, **options).for_private()
+    parse_options(options)
     if len(sources) == 1 and isinstance(sources[0], Tables):
         return sources[0]
-    shelf = Shelf()
-    sheets: list[str] = []
-    given = list(_named(sources, None))
-    for name, source in given:
-        if isinstance(source, Tables):
-            _add_tables(source, shelf)
-        elif isinstance(source, pd.DataFrame | pd.Series):
-            notes = shelf.claim(name or "df")
-            try:
-                shelf.frames[notes.table] = checked_frame(pd.DataFrame(source), settings, notes)
-            except InputError as error:
-                raise InputError(f"{notes.table}: {error}") from None
-        elif isinstance(source, str | os.PathLike):
-            sheets += read_file(_path(source), name, settings, shelf)
-        else:
-            raise InputError(
-                f"A table cannot be read from {type(source).__name__}. Pass a path or a DataFrame."
-            )
-    if not shelf.frames:
-        raise InputError("There is nothing to read. Pass at least one file or DataFrame.")
-    _check_names(settings, shelf, sheets)
-    files = tuple(_path(source).absolute() for _, source in given if isinstance(source, str | os.PathLike))
-    chosen = {name: getattr(settings, name) for name, value in options.items() if value is not None}
-    return Tables(shelf.frames, shelf.decisions, Origin(files, chosen, is_whole=len(files) == len(given)))
+    return _read([(name, _held(source)) for name, source in _named(sources, None)], options)
 
 
 def table_from_cells(name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Tables:
     """One table from text, numbers and None, with types and totals decided as for a file."""
-    shelf = Shelf()
-    try:
-        shelf.add_cells(
-            [str(cell) for cell in header], [list(row) for row in rows], Options(), shelf.claim(name)
-        )
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    return shelf.tables()
+    return _read([(name, _Cells([str(cell) for cell in header], [list(row) for row in rows]))], {})
+
+
+def _held(source: Any) -> _Held:
+    """A source as it is now, so that a doubt can read it again."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        # Before pandas 3, a shallow copy would let edits pass between the caller's data and ours.
+        return pd.DataFrame(source).copy(deep=pd.__version__.startswith("2."))
+    if isinstance(source, str | os.PathLike):
+        return File(_path(source))
+    if not isinstance(source, Tables):
+        raise InputError(f"A table cannot be read from {type(source).__name__}. Pass a path or a DataFrame.")
+    return source
+
+
+def _read(
+    given: list[tuple[str | None, _Held]], options: dict[str, Any], more: Setting | None = None
+) -> Tables:
+    if more:
+        earlier = getattr(parse_options(options), more[0])
+        options = options | {more[0]: (*earlier, more[1]) if isinstance(earlier, tuple) else more[1]}
+    settings, shelf = parse_options(options), Shelf()
+    sheets: list[str] = []
+    for name, source in given:
+        if isinstance(source, Tables):
+            _add_tables(source, more, shelf)
+        elif isinstance(source, File):
+            sheets += read_file(source, name, settings, shelf)
+        else:
+            notes = shelf.claim(name or "df")
+            try:
+                if isinstance(source, _Cells):
+                    shelf.add_cells(source.header, source.rows, settings, notes)
+                else:
+                    shelf.frames[notes.table] = checked_frame(source, settings, notes)
+            except InputError as error:
+                raise InputError(f"{notes.table}: {error}") from None
+    if not shelf.frames:
+        raise InputError("There is nothing to read. Pass at least one file or DataFrame.")
+    if not more:
+        _check_names(settings, shelf, sheets)
+    files = tuple(source.path for _, source in given if isinstance(source, File))
+    chosen = {name: getattr(settings, name) for name, value in options.items() if value is not None}
+    reread = partial(_read, given, options) if any(each.readings for each in shelf.decisions) else None
+    return Tables(shelf.frames, shelf.decisions, Origin(files, chosen, len(files) == len(given), reread))
 
 
 def _named(source: Any, name: str | None) -> Iterator[tuple[str | None, Any]]:
@@ -82,7 +108,8 @@ def _path(source: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises on names such as ~$book.xlsx
 
 
-def _add_tables(tables: Tables, shelf: Shelf) -> None:
+def _add_tables(tables: Tables, more: Setting | None, shelf: Shelf) -> None:
+    tables = next((doubt.read() for doubt in tables.doubts if more and doubt.flag == flag_of(more)), tables)
     names = {name: shelf.claim(name).table for name in tables}
     shelf.frames.update({names[name]: frame for name, frame in tables.items()})
     shelf.decisions += [replace(each, table=names.get(each.table, each.table)) for each in tables.decisions]

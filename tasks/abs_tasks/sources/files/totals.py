@@ -247,7 +247,12 @@ def _decide(suspects: dict[int, _Suspect], ordinary: Mask, options: Options, not
     for verdict, rows in verdicts.items():
         what, fix, ambiguous = _WORDING[verdict]
         labels = [suspects[at].label for at in sorted(rows) if suspects[at].label]
-        notes.add("totals", what.format(count(len(rows), "row")), fix, values=labels, ambiguous=ambiguous)
+        what = what.format(count(len(rows), "row"))
+        if not ambiguous:
+            notes.add("totals", what, fix, values=labels)
+        elif options.totals is None:
+            chosen, other = ("keep", "drop") if verdict == "doubtful" else ("drop", "keep")
+            notes.doubt("totals", what, ("totals", chosen), ("totals", other), labels)
     return [at for verdict in ("proven", "asked", "unproven", "empty") for at in verdicts.get(verdict, [])]
 
 
