@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -15,6 +16,8 @@ from abs_agent.errors import InputError, ProviderError, UnknownModel
 from abs_agent.events import Event, Listener
 from abs_agent.methods import Method, make_method
 from abs_agent.models import Budget, Model, open_model
+from abs_agent.models.options import ModelOptions
+from abs_agent.models.sampling.sampler import Sampler
 from abs_agent.result import Result
 from abs_agent.search.runtime.run import SearchRun
 from abs_agent.task import Profile, Task
@@ -27,7 +30,9 @@ class Agent:
     `model` is a LiteLLM name, `local/…` or a Model; by default `ABS_MODEL`, or else the embedded model.
     `effort` is how many samples and verdicts `adaptive` may spend; by default "medium".
     `verifier` is another model or a function that judges steps; by default `model` judges its own.
-    `api_base` and `api_key` serve `model`, and a `verifier` named under the same provider.
+    `model_options` are passed to the provider with every call, such as `{"reasoning_effort": "high"}`.
+    They, `api_base` and `api_key` serve `model`, and a `verifier` named under the same provider.
+    `max_reply_tokens` is the room for each reply, thinking included. By default it grows as replies need.
     `budget` applies to each task separately.
     `profile` fits prompts and reviews to the model; "auto" is "small" for `local/…` and "strong" for others.
     """
@@ -46,6 +51,8 @@ class Agent:
         cache: bool = True,
         concurrency: int | None = None,
         profile: Profile | Literal["auto"] = "auto",
+        model_options: Mapping[str, Any] | None = None,
+        max_reply_tokens: int | None = None,
     ) -> None:
         if profile not in ("auto", *get_args(Profile)):
             raise InputError(f"There is no profile {profile!r}. The profiles are auto, small and strong.")
@@ -56,21 +63,27 @@ class Agent:
         self.method = method
         self.budget = budget or Budget()
         self.seed = seed
+        self.max_reply_tokens = _checked_limit(max_reply_tokens)
+        options = ModelOptions(model_options)
+        self.options_digest = options.digest if options else None
+        """Stands for the model options where they are recorded, since their values may be secrets."""
+        open_any = partial(open_model, api_base=None, api_key=None, cache=cache, concurrency=concurrency)
+        open_own = partial(open_any, api_base=api_base, api_key=api_key, model_options=model_options)
         if model is None or isinstance(model, str):
-            name = model or os.environ.get("ABS_MODEL") or None
-            model = open_model(name, api_base=api_base, api_key=api_key, cache=cache, concurrency=concurrency)
+            model = open_own(model or os.environ.get("ABS_MODEL") or None)
+        elif options:
+            raise InputError("A model given as an object has its options already. Leave out `model_options`.")
         self.model = model
         if profile == "auto":
             profile = "small" if _provider(model.name) == "local" else "strong"
         self.profile: Profile = profile
         if isinstance(verifier, str):
             # One provider's key must never be sent to another.
-            if _provider(verifier) != _provider(model.name):
-                api_base = api_key = None
-            verifier = open_model(
-                verifier, api_base=api_base, api_key=api_key, cache=cache, concurrency=concurrency
-            )
+            verifier = (open_own if _provider(verifier) == _provider(model.name) else open_any)(verifier)
         self.verifier = verifier or model
+        for each in (self.model, self.verifier):
+            if max_reply_tokens and isinstance(each, Sampler):
+                each.max_reply_tokens = max_reply_tokens
 
     async def solve(
         self, task: Task[Any], *, on_event: Listener | None = None, trace: str | Path | None = None
@@ -130,6 +143,12 @@ class Agent:
 
 def _provider(name: str) -> str:
     return name.partition("/")[0]
+
+
+def _checked_limit(tokens: int | None) -> int | None:
+    if tokens is not None and (type(tokens) is not int or tokens < 1):
+        raise InputError(f"max_reply_tokens must be a whole number above 0, not {tokens!r}.")
+    return tokens
 
 
 def _check_writable(path: Path) -> None:

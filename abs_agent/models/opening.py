@@ -2,15 +2,19 @@
 
 import math
 import os
+from collections.abc import Mapping
+from typing import Any
 from urllib.parse import urlsplit
 
 from abs_agent.errors import InputError, UnknownModel
 from abs_agent.models.litellm.endpoint import Endpoint, Shared
 from abs_agent.models.litellm.faults import one_line
 from abs_agent.models.litellm.routes import EmbeddedRoute, HostedRoute, Route
+from abs_agent.models.options import ModelOptions
 from abs_agent.models.protocol import Model
 from abs_agent.models.sampling.cache import open_cache
 from abs_agent.models.sampling.sampler import Sampler
+from abs_agent.recommended import RECOMMENDED_MODEL
 
 _shared: dict[str, Shared] = {}
 
@@ -22,12 +26,14 @@ def open_model(
     api_key: str | None = None,
     cache: bool = True,
     concurrency: int | None = None,
+    model_options: Mapping[str, Any] | None = None,
 ) -> Model:
     """A model by its LiteLLM name, or `local/REPO` or None for an embedded one. Nothing is started yet."""
     if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
-        raise UnknownModel(f"{name!r} is no model's name. Write PROVIDER/NAME, such as openai/gpt-4o-mini.")
+        raise UnknownModel(f"{name!r} is no model's name. Write PROVIDER/NAME, such as {RECOMMENDED_MODEL}.")
     if concurrency is not None and (type(concurrency) is not int or concurrency < 1):
         raise InputError(f"concurrency must be a whole number above 0, not {concurrency!r}.")
+    options = ModelOptions(model_options)
     route: Route
     if name is None or name.startswith("local/"):
         if api_base:
@@ -40,7 +46,8 @@ def open_model(
     else:
         route = HostedRoute(name, _checked_base(api_base), _checked_key(api_key), _call_timeout())
         identity = route.identity
-    endpoint = Endpoint(name, route, _shared.setdefault(identity, Shared()), concurrency)
+    shared = _shared.setdefault(f"{identity} {options.digest}", Shared())
+    endpoint = Endpoint(name, route, shared, concurrency, options)
     return Sampler(endpoint, open_cache() if cache else None)
 
 

@@ -30,6 +30,8 @@ class Request:
     purpose: Literal["generation", "verification"] = "generation"
     preamble: int = 0
     """How many of the first messages begin every such prompt and hold nothing of the user's."""
+    token_limit: int | None = None
+    """The most that each sample may take, thinking included."""
 
 
 @dataclass(frozen=True, slots=True)

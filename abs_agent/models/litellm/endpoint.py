@@ -19,6 +19,7 @@ from abs_agent.models.litellm.faults import Passing, Refused, brief, classify
 from abs_agent.models.litellm.replies import Choice, read_choices
 from abs_agent.models.litellm.routes import Address, Route
 from abs_agent.models.litellm.traits import OPTIONAL, Traits
+from abs_agent.models.options import ModelOptions
 from abs_agent.models.protocol import Request
 
 MOST_AT_ONCE = 256
@@ -48,8 +49,10 @@ class Response:
 
 
 class Endpoint:
-    def __init__(self, name: str, route: Route, shared: Shared, concurrency: int | None) -> None:
-        self.name, self.route, self.shared = name, route, shared
+    def __init__(
+        self, name: str, route: Route, shared: Shared, concurrency: int | None, options: ModelOptions
+    ) -> None:
+        self.name, self.route, self.shared, self.options = name, route, shared, options
         self._own_gate = Gate(concurrency) if concurrency else None
 
     @property
@@ -62,6 +65,11 @@ class Endpoint:
             self.shared.traits = changed or self.shared.traits
         return changed is not None
 
+    async def source(self) -> str:
+        """What tells these replies from any others in the response cache."""
+        source = await self.route.source()
+        return f"{source} {self.options.digest}" if self.options else source
+
     async def connect(self) -> None:
         if slots := (await self.route.address()).slots:
             self.learn(lambda traits: replace(traits, per_call=min(traits.per_call, slots)))
@@ -70,6 +78,7 @@ class Endpoint:
     async def call(self, request: Request, call: Call) -> Response | None:
         """None when a refusal changed the traits, so that the call has to be planned again."""
         sent = self.traits.parameters(request, call.n, call.max_tokens, _seed(request, call))
+        sent = {name: value for name, value in sent.items() if name not in self.options.names}
         # A refusal may name nothing. Then leave out each parameter alone, and at last more and more of them.
         suspects = [name for name in OPTIONAL if name in sent]
         trials = [[], *([name] for name in suspects), *(suspects[:n] for n in range(2, len(suspects) + 1))]
@@ -140,7 +149,7 @@ class Endpoint:
         import httpx
 
         arguments = {
-            **address.arguments_for(sent),
+            **self.options.over(address.arguments_for(sent)),
             "messages": [{"role": message.role, "content": message.content} for message in request.messages],
             "timeout": httpx.Timeout(address.timeout, connect=_CONNECT_SECONDS),
         }
@@ -155,7 +164,7 @@ class Endpoint:
         except Passing as fault:
             return fault
         except Exception as error:
-            secrets = [address.arguments.get("api_key") or ""]
+            secrets = [address.arguments.get("api_key") or "", *self.options.secrets()]
             return classify(error, self.name, address.place, address.key_name, secrets)
         return Passing("slow", f"no reply in {address.timeout:g} s")
 

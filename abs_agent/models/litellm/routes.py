@@ -10,6 +10,7 @@ from abs_agent.models.limits.prices import FREE, UNKNOWN, Price, listed_price
 from abs_agent.models.litellm import library
 from abs_agent.models.litellm.faults import one_line
 from abs_agent.models.protocol import Message
+from abs_agent.recommended import RECOMMENDED_MODEL
 
 if TYPE_CHECKING:
     from abs_agent.models.embedded import EmbeddedModel
@@ -131,7 +132,7 @@ class HostedRoute:
             advice = f"For a server that speaks OpenAI's API, write openai/{self._name}."
         else:
             advice = (
-                "Write PROVIDER/NAME, such as openai/gpt-4o-mini, or local/REPO to run one on this computer."
+                f"Write PROVIDER/NAME, such as {RECOMMENDED_MODEL}, or local/REPO for one on this computer."
             )
         raise UnknownModel(f"No provider is known for the model {self._name}. {advice}")
 

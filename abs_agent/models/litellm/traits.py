@@ -45,7 +45,7 @@ class Traits:
 
     def reply_tokens(self, request: Request) -> int:
         wanted = request.max_tokens + (THINKING_TOKENS if self.thinks else 0)
-        return max(self.least_tokens, min(wanted, self.most_tokens))
+        return max(self.least_tokens, min(wanted, self.most_tokens, request.token_limit or wanted))
 
     def parameters(self, request: Request, n: int, max_tokens: int, seed: int) -> dict[str, Any]:
         # A stop sequence could end the thinking before any reply. Replies are cut on our side anyway.

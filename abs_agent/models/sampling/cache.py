@@ -37,6 +37,7 @@ def cache_key(source: str, request: Request, shortened_to: int | None = None) ->
         request.stop,
         request.top_logprobs,
         request.seed,
+        *([request.token_limit] if request.token_limit else []),
     )
     return hashlib.sha256(json.dumps([source, messages, settings, shortened_to]).encode()).hexdigest()
 

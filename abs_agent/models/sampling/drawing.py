@@ -41,7 +41,7 @@ class Drawing:
 
     async def run(self) -> Reply:
         if self.cache:
-            self.source = await self.endpoint.route.source()
+            self.source = await self.endpoint.source()
             await self._reuse(None)
         while missing := [n for n in self.numbers if n not in self.samples and n not in self.lost]:
             if self.refusals > _MOST_REFUSALS * self.request.n:

@@ -15,6 +15,7 @@ from abs_agent.models.usage import Usage
 class Sampler:
     def __init__(self, endpoint: Endpoint, cache: ResponseCache | None) -> None:
         self.endpoint, self.cache = endpoint, cache
+        self.max_reply_tokens: int | None = None
 
     def __repr__(self) -> str:
         return f"open_model({self.name!r})"
@@ -31,7 +32,7 @@ class Sampler:
 
     def worst_case(self, request: Request, price: Price) -> Usage:
         """A call for every sample; and, until we know whether the model thinks, a second with room to."""
-        traits = self.endpoint.traits
+        traits, request = self.endpoint.traits, self._capped(request)
         tries = [traits, replace(traits, thinks=True)] if traits.thinks is None else [traits]
         prompt = PromptSizes().bound(request.messages)
         calls = [worst_call(price, prompt, 1, tried.reply_tokens(request)) for tried in tries]
@@ -40,4 +41,10 @@ class Sampler:
     async def draw(self, request: Request, allowance: Allowance) -> Reply:
         if request.n < 1 or request.max_tokens < 1:
             raise InputError("A request needs n and max_tokens of at least 1.")
-        return await Drawing(self.endpoint, self.cache, request, allowance).run()
+        return await Drawing(self.endpoint, self.cache, self._capped(request), allowance).run()
+
+    def _capped(self, request: Request) -> Request:
+        if not (limit := self.max_reply_tokens):
+            return request
+        tokens = limit if request.purpose == "generation" else min(limit, request.max_tokens)
+        return replace(request, max_tokens=tokens, token_limit=limit)

@@ -57,6 +57,7 @@ class _AccountedSampler(Sampler):
 
     def __init__(self, model: Sampler, tab: Tab) -> None:
         super().__init__(_AccountedEndpoint(model.endpoint, tab), model.cache)
+        self.max_reply_tokens = model.max_reply_tokens
         self._tab = tab
 
     async def draw(self, request: Request, allowance: Allowance) -> Reply:

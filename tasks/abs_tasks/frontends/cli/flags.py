@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,6 +12,7 @@ from cyclopts import Group, Parameter
 
 from abs_agent.effort import Effort
 from abs_agent.errors import InputError
+from abs_agent.recommended import RECOMMENDED_MODEL
 
 if TYPE_CHECKING:
     from abs_agent import Agent
@@ -20,15 +22,23 @@ _MODEL = Parameter(group=Group.create_ordered("Model"))
 _SEARCH = Parameter(group=Group.create_ordered("Search"))
 _BUDGET = Parameter(group=Group.create_ordered("Budget for each question"))
 _SANDBOX = Parameter(group=Group.create_ordered("Sandbox"))
+_MODEL_HELP = (
+    f"A LiteLLM name such as {RECOMMENDED_MODEL}, or local/REPO. Default: ABS_MODEL, or the embedded model."
+)
 
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class CommonFlags:
-    model: Annotated[str | None, _MODEL] = None
-    """A LiteLLM name such as openai/gpt-4o-mini, or local/REPO. Default: ABS_MODEL, or the embedded model."""
+    model: Annotated[str | None, _MODEL, Parameter(help=_MODEL_HELP)] = None
     api_base: Annotated[str | None, _MODEL] = None
     """The address of the model's server."""
+    model_option: Annotated[tuple[str, ...], _MODEL] = field(default=(), repr=False)
+    """KEY=VALUE for the provider, such as reasoning_effort=high. VALUE may be JSON. May be repeated."""
+    max_reply_tokens: Annotated[int | None, _MODEL] = None
+    """The room for each reply, thinking included. Default: it grows as replies need."""
+    profile: Annotated[Literal["auto", "small", "strong"], _MODEL] = "auto"
+    """Fits prompts and reviews to the model. auto is small for local/ models, and strong for others."""
     verifier: Annotated[str | None, _MODEL] = None
     """Another model to judge the steps."""
     max_concurrent_calls: Annotated[int | None, _MODEL] = None
@@ -68,6 +78,9 @@ class CommonFlags:
             api_base=self.api_base,
             cache=not self.no_cache,
             concurrency=self.max_concurrent_calls,
+            profile=self.profile,
+            model_options=dict(map(_model_option, self.model_option)),
+            max_reply_tokens=self.max_reply_tokens,
         )
 
     def sandbox(self) -> SandboxOptions:
@@ -108,6 +121,19 @@ class SearchFlags(CommonFlags):
 
 def parse_settings(given: Sequence[str]) -> dict[str, str | None]:
     return dict(map(_setting, given))
+
+
+def _model_option(text: str) -> tuple[str, Any]:
+    """The errors quote no value, which may be a secret."""
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (equals and name.isidentifier()):
+        raise InputError("--model-option takes KEY=VALUE, such as --model-option reasoning_effort=high.")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        if not value.startswith(("{", "[")):
+            return name, value
+    raise InputError(f"--model-option {name}: the value is not valid JSON. Check its quotes.")
 
 
 def _setting(text: str) -> tuple[str, str | None]:
