@@ -1,13 +1,15 @@
 """The stored format of a trace."""
 
-import json
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from abs_agent.errors import InputError
+from abs_agent.files import check_outputs, refuse_inputs, write_atomically
 from abs_agent.models.protocol import Message
 from abs_agent.task import Objection
 
@@ -77,27 +79,52 @@ class Trace(_Record):
     failure: str | None = None
     """What ended the search, if it raised or was interrupted."""
 
+    _input_files: tuple[Path, ...] = ()
+    """What the search read, and saving must not replace. They are not stored."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Trace) and dict(self) == dict(other)
+
     def save(self, path: str | Path) -> None:
-        partial = Path(f"{path}.{os.getpid()}.partial")
-        try:
-            partial.write_text(self.model_dump_json(), encoding="utf-8")
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        """Raises InputError for one of the search's own input files, and OSError if writing fails."""
+        refuse_inputs([Path(path)], self._input_files)
+        write_atomically(Path(path), self.model_dump_json())
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        try:
-            content = Path(path).read_bytes()
-            header = json.loads(content)
-            kind, version = header["format"], int(header["version"])
-            if kind == "abs-agent trace" and version > VERSION:
-                raise InputError(
-                    f"{path} is a trace of format version {version}, and this abs-agent reads up to "
-                    f"{VERSION}. Upgrade abs-agent to open it."
-                )
-            return cls.model_validate_json(content)
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-        except (ValidationError, json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
-            raise InputError(f"{path} is not a trace, or is damaged.") from None
+        """Raises InputError for a file that is missing, damaged or of a later format."""
+        with reading_trace(path):
+            return cls._parse(Path(path).read_bytes(), path)
+
+    @classmethod
+    def _parse(cls, content: str | bytes, path: str | Path) -> Self:
+        header = _Header.model_validate_json(content)
+        if header.version > VERSION:
+            raise InputError(
+                f"{path} is a trace of format version {header.version}, and this abs-agent reads up to "
+                f"{VERSION}. Upgrade abs-agent to open it."
+            )
+        return cls.model_validate_json(content)
+
+
+class _Header(BaseModel):
+    format: Literal["abs-agent trace"]
+    version: int
+
+
+@contextmanager
+def reading_trace(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"]))
+        raise InputError(f"{path} is not a trace, or is damaged{field and f' at {field!r}'}.") from None
+
+
+def check_trace_path(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse, before a search, a name that its trace could not be saved under."""
+    if not os.path.isdir(path.parent):  # noqa: PTH112 - Path's raises on a name that is too long
+        raise InputError(f"Cannot write the trace to {path}. Name a file in a folder that exists.")
+    check_outputs([path], inputs)

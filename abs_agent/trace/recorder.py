@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Sized
+from dataclasses import replace
 from typing import Any
 
 from abs_agent.events import Event, RoundEnded, RoundStarted, StepTaken
@@ -62,7 +63,8 @@ class Recorder:
             else None,
             refusal=seen.refusal,
             error=seen.error,
-            objections=list(seen.objections),
+            # An alternative may be any object. The result holds the winner's as JSON.
+            objections=[replace(objection, alternative=None) for objection in seen.objections],
             figures=list(seen.figures),
             verifier_prompt=self._position(node.verifier_prompt) if node.verifier_prompt else None,
             log_p=node.log_p,

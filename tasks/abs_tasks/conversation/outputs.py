@@ -10,11 +10,11 @@ from typing import Self, TypeAlias
 from anyio import to_thread
 
 from abs_agent.errors import InputError
+from abs_agent.files import check_outputs, write_file
 from abs_agent.result import Result
 from abs_tasks.export.answers import check_format, save_answer
 from abs_tasks.export.programs import notebook_of, script_of
 from abs_tasks.sources.files import Tables
-from abs_tasks.text.writing import check_targets, write_file
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Sequence[PathLike]
@@ -40,9 +40,7 @@ class Outputs:
         others = [None if path is None else Path(path) for path in (script, notebook, trace)]
         for path in saved:
             check_format(path)
-        check_targets([*saved, *others[:2]], [*tables.origin.files, *filter(None, others[2:])])
-        if others[2] and others[2].resolve() in {file.resolve() for file in tables.origin.files}:
-            raise InputError(f"The trace would replace the input {trace}. Name another file.")
+        check_outputs([*saved, *others], tables.origin.files)
         return cls(saved, others[0], others[1])
 
     def write(self, result: Result, tables: Tables) -> Result:

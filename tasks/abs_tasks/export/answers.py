@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from abs_agent.errors import InputError
+from abs_agent.files import unused_name, write_file
 from abs_agent.result import Result
 from abs_tasks.text.escaping import spreadsheet_text
-from abs_tasks.text.writing import unused_name, write_file
 from abs_tasks.values import distinct_labels, is_missing, to_json, with_labels
 
 FORMATS = (".csv", ".xlsx", ".parquet", ".png", ".svg")

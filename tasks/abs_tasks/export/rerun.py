@@ -12,13 +12,13 @@ from typing import Any, NoReturn, Self
 import pandas as pd
 
 from abs_agent.errors import InputError
+from abs_agent.files import check_outputs, unused_name
 from abs_tasks.export.answers import check_format, save_value
 from abs_tasks.sources.files import Tables, read_tables
 from abs_tasks.tables.pandas.chart_probe import chart_drawings, chart_values
 from abs_tasks.tables.pandas.checks.behaviour import Facts, check_behaviour, read_facts
 from abs_tasks.tables.pandas.probe import Probe
 from abs_tasks.text.escaping import inert
-from abs_tasks.text.writing import check_targets, unused_name
 from abs_tasks.values.showing import print_value
 
 
@@ -53,7 +53,7 @@ class Rerun:
         try:
             for path in arguments.save:
                 check_format(path)
-            check_targets(arguments.save, map(Path, arguments.files or files))
+            check_outputs(arguments.save, map(Path, [sys.argv[0], *(arguments.files or files)]))
             run = cls(arguments.files or files, names, **options)
         except InputError as error:
             _fail(str(error), 2)

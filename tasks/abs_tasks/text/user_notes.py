@@ -16,9 +16,8 @@ MOST_CHARACTERS = 8_000
 
 
 def read_notes(notes: Notes) -> str:
-    # A mistyped file name must not pass for a definition.
-    if isinstance(notes, os.PathLike) or (isinstance(notes, str) and _names_a_file(notes)):
-        notes = _read(Path(notes).expanduser())
+    if path := notes_file(notes):
+        notes = _read(path)
     if not isinstance(notes, str | None):
         raise InputError(f"Notes must be text or the path of a text file, not {type(notes).__name__}.")
     text = "\n".join((notes or "").strip().splitlines())
@@ -31,7 +30,14 @@ def with_notes(question: str, notes: str) -> str:
     return f"Follow these definitions:\n{notes}\n\n{question}" if notes else question
 
 
+def notes_file(notes: Notes) -> Path | None:
+    """The file that the notes are read from, if they are not the text itself."""
+    is_file = isinstance(notes, os.PathLike) or (isinstance(notes, str) and _names_a_file(notes))
+    return Path(notes).expanduser() if notes and is_file else None
+
+
 def _names_a_file(text: str) -> bool:
+    # A mistyped file name must not pass for a definition.
     return os.path.isfile(text) or bool(re.fullmatch(r"\S+\.(?:txt|md)", text))  # noqa: PTH113 - it may be long
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from abs_agent.errors import InputError, ProviderError
+from abs_agent.files import check_outputs, write_file
 from abs_agent.result import Result
 from abs_agent.trace.page import trace_page
 from abs_sandbox import SandboxError
@@ -14,7 +15,6 @@ from abs_tasks.conversation.outputs import Outputs
 from abs_tasks.frontends.cli.progress import showing_progress
 from abs_tasks.frontends.cli.search import keeping_chart, report
 from abs_tasks.text.escaping import inert
-from abs_tasks.text.writing import check_targets, write_file
 
 HELP = """\
 /save PATH      save the last answer as .csv, .xlsx or .parquet, or its chart as .png or .svg
@@ -87,7 +87,7 @@ class Dialogue:
     def _keep(self, name: str, path: Path, result: Result) -> tuple[str, ...]:
         tables = self._conversation.tables
         if name == "/trace":
-            check_targets([path], tables.origin.files)
+            check_outputs([path], tables.origin.files)
             write_file(
                 path, trace_page(result.trace) if path.suffix == ".html" else result.trace.model_dump_json()
             )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from abs_agent.errors import InputError
-from abs_tasks.text.writing import check_targets, write_file
+from abs_agent.files import check_outputs, write_file
 
 if TYPE_CHECKING:
     from abs_tasks.evaluation.report.comparison import Comparison
@@ -39,7 +39,7 @@ def report(
     """
     if not folders:
         raise InputError("Name one or more runs: abs-agent report runs/greedy runs/adaptive")
-    check_targets([html, csv, markdown, plots and plots / "plot.svg"])
+    check_outputs([html, csv, markdown, plots and plots / "plot.svg"])
 
     from abs_tasks.evaluation.report.comparison import compare_folders
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from abs_agent.agent import Agent
+from abs_agent.files import unused_name
 from abs_agent.result import Result
 from abs_agent.task import Task
 from abs_tasks.conversation.blocking import run_blocking
 from abs_tasks.conversation.outputs import Outputs
 from abs_tasks.frontends.cli.answer import print_result
 from abs_tasks.frontends.cli.progress import showing_progress
-from abs_tasks.text.writing import unused_name
 
 NO_ANSWER = 3
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from abs_agent.files import check_outputs, write_file
 from abs_tasks.text.escaping import inert
-from abs_tasks.text.writing import check_targets, write_file
 
 
 def view(trace: Annotated[Path, Parameter(name="TRACE")], /, *, html: Path | None = None) -> int:
@@ -26,7 +26,7 @@ def view(trace: Annotated[Path, Parameter(name="TRACE")], /, *, html: Path | Non
 
     loaded = Trace.load(trace)
     page = html or trace.with_name(f"{trace.name.removesuffix('.json')}.html")
-    check_targets([page], inputs=[trace])
+    check_outputs([page], inputs=[trace])
     write_file(page, trace_page(loaded))
     print(inert(str(page)))
     if html is None and sys.stdout.isatty():
