@@ -5,16 +5,19 @@ import asyncio
 import inspect
 import io
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from abs_agent import make_method
 from abs_agent.methods import METHODS
+from abs_agent.recommended import RECOMMENDED_MODEL
 from abs_tasks.benchmarks import make_benchmark
 from abs_tasks.evaluation.experiment import Experiment
 from abs_tasks.frontends.cli import app
@@ -23,9 +26,30 @@ from tests.standin.provider import Provider
 from tests.tasks.benchmarks.samples import TEXTS
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {
+    path.relative_to(ROOT).with_suffix("").as_posix().removeprefix("docs/"): path
+    for path in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+}
 # Their commands need a real provider, a cluster, a benchmark's environment or public files.
-ONLY_PARSED = {"providers", "evaluation", "ds1000", "results"}
+ONLY_PARSED = {
+    "providers",
+    "evaluation",
+    "results",
+    "reference/benchmarks",
+    "reference/measurements",
+    "reference/provider-details",
+}
+generate = runpy.run_path(str(ROOT / "docs" / "hooks" / "reference.py"))["on_page_markdown"]
+
+
+@cache
+def as_built(page):
+    """The page with its generated parts filled in."""
+    return generate(PAGES[page].read_text())
+
+
+def section(page, heading):
+    return re.search(rf"(?ms)^#+ {heading}$(.*?)(?=^#|\Z)", as_built(page))[1]
 
 
 def blocks(page):
@@ -93,7 +117,7 @@ def test_links_lead_to_files_and_headings(page):
         path = PAGES[page].parent / name if name else PAGES[page]
         assert path.exists(), target
         if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", path.read_text())
+            headings = re.findall(r"(?m)^#+ (.*)", generate(path.read_text()))
             assert anchor in [
                 re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings
             ], target
@@ -104,16 +128,25 @@ def test_the_reference_has_every_flag(command, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
     app.run([command, "--help"])
     flags = set(re.findall(r"(?m)^│[ *]+(?:[A-Z]+ +)?(--[a-z-]+)", capsys.readouterr().out))
-    commands, shared = PAGES["commands"].read_text().split("## Shared flags")
-    (row,) = [line for line in commands.splitlines() if re.match(rf"\| `{command}\b", line)]
-    own = set(re.findall(r"--[a-z-]+", row))
-    assert own <= flags <= own | set(re.findall(r"--[a-z-]+", shared))
+    own, _, shared = section("reference/commands", command).partition("Shared flags:")
+    documented = set(re.findall(r"(?m)^\| `(--[a-z-]+)", own))
+    for anchor, only in re.findall(r"\]\(#([\w-]+)\)(?: \(only ([^)]+)\))?", shared):
+        group = section("reference/commands", rf"[^\n]*\{{#{anchor}\}}")
+        documented |= set(re.findall(r"--[a-z-]+", only) or re.findall(r"(?m)^\| `(--[a-z-]+)", group))
+    assert flags and documented == flags
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_reference_has_every_setting(method):
-    rows = [
-        line for line in PAGES["baselines"].read_text().splitlines() if line.startswith(f"| `{method}` |")
-    ]
-    text = rows[0] if rows else PAGES["search"].read_text()
-    assert [name for name in make_method(method).settings.names() if f"`{name}`" not in text] == []
+    assert f"\n| `{method}` | " in as_built("reference/methods")
+    rows = re.findall(r"(?m)^\| `(\w+)` \|", section("reference/methods", method))
+    assert rows == make_method(method).settings.names()
+
+
+def test_the_manual_recommends_the_model_that_the_code_does():
+    provider = RECOMMENDED_MODEL.partition("/")[0]
+    # With --api-base, the name is that of the reader's own server.
+    chosen = rf"""(?m)(?:--model |ABS_MODEL=|model=["'])({provider}/[\w.-]+)(?![\w.-]|.*api.base)"""
+    named = {page: set(re.findall(chosen, PAGES[page].read_text())) for page in PAGES if page != "providers"}
+    assert named["README"] == named["tutorial"] == {RECOMMENDED_MODEL}
+    assert {page: names for page, names in named.items() if names - {RECOMMENDED_MODEL}} == {}

@@ -1,4 +1,4 @@
-"""The tables of docs/results.md say what the records beside it say. A failure prints the right row."""
+"""The manual's tables of results say what the records say. A failure prints the right row."""
 
 import json
 import re
@@ -13,8 +13,11 @@ from abs_tasks.evaluation.store import read_run
 from abs_tasks.evaluation.summary import is_right
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGE = (DOCS / "results.md").read_text()
-ROWS = {path: row for row, path in re.findall(r"(?m)^(\| \[[^\]]+\]\((results/[^)]+)\) .*)$", PAGE)}
+PAGES = (DOCS / "results.md").read_text() + (DOCS / "reference" / "measurements.md").read_text()
+ROWS = {
+    path.removesuffix("/results.jsonl"): row
+    for row, path in re.findall(r"(?m)^(\| \[[^\]]+\]\((?:\.\./)?(results/[^)]+)\) .*)$", PAGES)
+}
 
 
 def interval(estimate, sign=""):
@@ -80,3 +83,21 @@ def test_every_finished_run_has_a_row():
     runs = [read_run(plan.parent) for plan in DOCS.glob("results/*/*/run.json")]
     finished = {run.folder for run in runs if len(run.records) == len(run.plan.indices)}
     assert finished and finished <= {DOCS / path for path in ROWS}
+
+
+@pytest.mark.parametrize(
+    ("label", "run"),
+    [
+        ("abs-agent's search", "adaptive"),
+        ("One greedy sample", "greedy"),
+        ("A vote of eight samples", "self-consistency"),
+        ("The paper's search, without our additions", "paper"),
+    ],
+)
+def test_the_readme_holds_the_figures_of_the_records(label, run):
+    records = records_in(DOCS / "results" / "tables" / run)
+    right = sum(is_right(record.score) for record in records)
+    written = fmean(record.usage.output_tokens for record in records)
+    read = fmean(record.usage.input_tokens for record in records)
+    row = f"| {label} | {right} | {written:,.0f} | {read + written:,.0f} |"
+    assert row in (DOCS.parent / "README.md").read_text()
