@@ -15,8 +15,8 @@ from abs_agent.baselines.self_eval_beam import SelfEvalBeam
 from abs_agent.baselines.tree_of_thoughts import TreeOfThoughts
 from abs_agent.effort import EFFORTS, Effort
 from abs_agent.errors import InputError
-from abs_agent.search.beam import BeamSearch
-from abs_agent.search.beam_settings import PAPER, BeamSettings
+from abs_agent.search.adaptive import BeamSearch
+from abs_agent.search.beam_settings import PAPER
 from abs_agent.search.node import Node
 from abs_agent.search.runtime.search import Search
 from abs_agent.settings import Settings
@@ -41,7 +41,7 @@ class NamedMethod(Method, Protocol):
 
 
 def _beam(name: str, preset: Mapping[str, object], /, **settings: Any) -> BeamSearch:
-    return BeamSearch(BeamSettings(**{**preset, **settings}), name=name)
+    return BeamSearch(None, name=name, **{**preset, **settings})
 
 
 def _adaptive(effort: Effort = "medium", **settings: Any) -> BeamSearch:

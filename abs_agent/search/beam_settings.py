@@ -1,10 +1,11 @@
 """The settings of the beam search. The defaults are those of `adaptive`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from abs_agent.search.policy import EntropyBeam
+from abs_agent.task import Task
 
 
 class BeamSettings(EntropyBeam):
@@ -35,11 +36,25 @@ class BeamSettings(EntropyBeam):
     retry_samples: int | None = Field(default=3, ge=0)
     """The most samples that a search spends on repairs and fresh samples together; None for no limit."""
 
+    @property
+    def has_additions(self) -> bool:
+        return any(getattr(self, name) != off for name, off in _ADDITIONS_OFF.items())
 
-PAPER: dict[str, object] = {
-    "b_min": 2,
-    "samples": 4,
-    "temperature": 0.7,
+    def weight(self, task: Task[Any]) -> float:
+        return task.trust_lambda if self.trust_lambda is None else self.trust_lambda
+
+    def expected_calls(self, steps: int) -> tuple[int, int]:
+        per_node = 1 + (self.samples if self.trust_lambda != 1 else 0)
+        retries = 2 * (self.retry_samples or 0)
+        if self.whole_chains:
+            return 1 if self.early_agreement else per_node, per_node + (retries or per_node * self.b_max)
+        # The dearest case also takes one more round, of repairs.
+        widths = [min(self.b_max, self.samples**depth) for depth in range(steps + 1)]
+        least = steps if self.merge else per_node * sum(min(width, self.b_min) for width in widths[:-1])
+        return least, per_node * sum(widths) + retries
+
+
+_ADDITIONS_OFF: dict[str, object] = {
     "pass_mark": 0.5,
     "merge": False,
     "free_verdicts": False,
@@ -50,4 +65,5 @@ PAPER: dict[str, object] = {
     "repair_samples": None,
     "retry_samples": None,
 }
+PAPER: dict[str, object] = {"b_min": 2, "samples": 4, "temperature": 0.7, **_ADDITIONS_OFF}
 """The paper's rule and nothing else."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +13,8 @@ from abs_agent.task import Feedback, Step
 Fate = Literal["open", "kept", "pruned", "merged", "dropped"]
 
 EVEN_ODDS = 0.5
+FAULTY = 0.1
+"""The most E that a step can have when it failed, or when a check objects to it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +86,18 @@ class Node:
         seen = self.step.observation
         complaints = [objection.feedback for objection in seen.objections if objection.feedback]
         return seen.error if seen.error is not None else "\n".join(complaints) or None
+
+    @property
+    def p_correct(self) -> float:
+        """E, which is 1 for a step that needed no verdict."""
+        judged = self.verdict.p_correct if self.verdict else 1.0
+        return min(judged, FAULTY) if self.fault else judged
+
+    @property
+    def trust_of_samples(self) -> list[float]:
+        members = self.members
+        # Without log-probabilities P already is the share of the samples, and must not be counted again.
+        return [twin.trust - (math.log(len(members)) if twin.log_p is None else 0) for twin in members]
 
     @property
     def is_accepted(self) -> bool:

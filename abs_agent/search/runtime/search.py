@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
@@ -12,6 +12,7 @@ import anyio
 from abs_agent import verifier as verifiers
 from abs_agent.events import Event, Listener, Noted, RoundStarted, StepJudged, StepTaken
 from abs_agent.models.protocol import Completion, Message, Model, Request
+from abs_agent.search import merging
 from abs_agent.search.node import EVEN_ODDS, Node, Verdict
 from abs_agent.search.runtime.calls import Calls, Prompt
 from abs_agent.search.runtime.states import States
@@ -95,6 +96,9 @@ class Search:
     def proposals(self) -> list[Node]:
         return [node for node in self.nodes if node.is_proposal and node.fate != "dropped"]
 
+    def same_meaning(self, first: Node, second: Node) -> bool:
+        return merging.same_meaning(first, second, self.task.same_answer)
+
     def emit(self, event: Event) -> None:
         for listener in self._listeners:
             listener(event)
@@ -108,7 +112,7 @@ class Search:
         self,
         draws: Sequence[Draw],
         sampling: Sampling,
-        then: Callable[[Node], Awaitable[None]] | None = None,
+        then: Callable[[Node], Coroutine[Any, Any, None]] | None = None,
     ) -> list[Node]:
         """Begin a round: draw the samples at once, apply each as it arrives, and pass it to `then`."""
         self.round += 1
@@ -139,7 +143,7 @@ class Search:
             )
             self.nodes.append(node)
             self.emit(StepTaken(node))
-            if then:
+            if then and not self.ordered:
                 await then(node)
 
         async with anyio.create_task_group() as group:
@@ -149,7 +153,12 @@ class Search:
                 self._next_id += draw.samples
                 self._drawn[prompt] += draw.samples
         self.nodes.sort(key=lambda node: node.id)
-        return [node for node in self.nodes if node.round == self.round]
+        nodes = [node for node in self.nodes if node.round == self.round]
+        if then and self.ordered:
+            async with anyio.create_task_group() as group:
+                for node in nodes:
+                    group.start_soon(then, node)
+        return nodes
 
     async def judge(self, node: Node, *, relative: bool, shown: Sequence[Message] | None = None) -> None:
         """Have the verifier give `node` its verdict. `shown` replaces the task's prompt for that."""
