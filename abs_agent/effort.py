@@ -5,7 +5,7 @@ from typing import Literal
 Effort = Literal["low", "medium", "high"]
 
 EFFORTS: dict[Effort, dict[str, object]] = {
-    "low": {"retry_samples": 0},
+    "low": {"retry_samples": 0, "review": False},
     "medium": {},
     "high": {"samples": 4, "retry_samples": 12},
 }

@@ -21,7 +21,7 @@ class SearchUsage(Usage):
 
 @dataclass(frozen=True, slots=True)
 class Alternative:
-    """An answer that lost the vote."""
+    """An answer that lost the vote, or the winner's under another reading of the data."""
 
     answer: object
     """None where the paths said that the question cannot be answered."""
@@ -29,7 +29,7 @@ class Alternative:
     """Its share of the vote; 0 if it was rejected."""
     code: str
     paths: int
-    """How many paths reached it."""
+    """How many paths reached it; 0 if it comes from another reading."""
     answer_json: object = field(default=None, repr=False)
 
 

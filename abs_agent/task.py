@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, Literal, Self, TypeVar
 
 from abs_agent.models.protocol import Message
@@ -63,11 +64,13 @@ class Observation:
     workings: tuple[str, ...] = ()
     """What the step did on its way, such as the rows that a filter kept. Only the user is shown these."""
     mended: str | None = None
-    """Set when the task put a slip right, to the step that it took. That replaces the model's on the path."""
+    """Set when the task fixed the step, to the step that it ran. That replaces the model's on the path."""
     facts: tuple[str, ...] = ()
     """What the step did that its result does not show, for the verifier and for a repair."""
     hints: tuple[str, ...] = ()
     """What may be amiss, for the model. They call for a verdict, and alone never lower a status."""
+    notes: tuple[str, ...] = ()
+    """What the user must be told if this path wins, though it is no reason for doubt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +104,8 @@ class Task(ABC, Generic[State]):
     no_step_feedback: str = "The reply held no step."
     trust_lambda: float = 0.4
     """The weight of log P in trust, unless the method's settings give another."""
+    approaches: tuple[str, ...] = ()
+    """Requests for different ways to the answer. Samples take one each, so that they can fail differently."""
 
     def for_search(self, model: ModelFacts) -> "Task[Any]":
         """The task that one search uses. Return a fresh object if a search leaves anything on it."""
@@ -130,6 +135,13 @@ class Task(ABC, Generic[State]):
             parts.append(f"This next step was rejected: {feedback.step.text}\n{feedback.message}")
         return [Message("system", self.instructions), Message("user", "\n\n".join(parts))]
 
+    def approach_prompt(
+        self, approach: str, path: Sequence[Step], feedback: Feedback | None
+    ) -> Sequence[Message]:
+        """`prompt`, for a path that follows one of `approaches`."""
+        *earlier, last = self.prompt(path, feedback)
+        return [*earlier, Message(last.role, f"{approach}\n\n{last.content}")]
+
     def preamble(self) -> Sequence[Message]:
         """The messages that begin its prompts whatever the problem is. They may be kept on disk."""
         return ()
@@ -157,6 +169,10 @@ class Task(ABC, Generic[State]):
     def code(self, path: Sequence[Step]) -> str:
         """The work behind an answer, as the user is shown it."""
         return "\n".join(step.text for step in path)
+
+    def input_files(self) -> Sequence[Path]:
+        """The files that the problem was read from, which no output may replace."""
+        return ()
 
     def notes(self) -> Sequence[str]:
         """What the user should know whichever answer wins."""

@@ -16,6 +16,7 @@ from abs_agent.stepwise import require_stepwise
 
 class AdaptionOfThoughtSettings(Settings):
     demonstrations: int = Field(default=2, ge=1, le=16)
+    """How many worked examples of matching difficulty the prompt shows."""
 
 
 def difficulty(problem: str, rationale: str) -> int:

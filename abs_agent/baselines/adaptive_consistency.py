@@ -17,6 +17,7 @@ class AdaptiveConsistencySettings(SelfConsistencySettings):
     """`samples` is the most that are drawn."""
 
     threshold: float = Field(default=0.95, gt=0.5, lt=1)
+    """How sure the Beta test must be of the leader before sampling stops."""
 
 
 def chance_of_leading(leader: int, runner_up: int) -> float:

@@ -27,8 +27,11 @@ _CITED = re.compile(r"(?i)\b(?:from|and|by|in|using) steps? (\d{1,3}(?:(?:,| and
 
 class DeductiveBeamSettings(Settings):
     width: int = Field(default=5, ge=1, le=128)
+    """How many candidates each round keeps."""
     samples: int = Field(default=10, ge=1, le=128)
+    """How many next steps are drawn for each kept node."""
     temperature: float = Field(default=0.7, ge=0, le=2)
+    """The temperature at which steps are sampled."""
 
 
 def premises(earlier: Sequence[Step], step: Step) -> Sequence[Step]:

@@ -22,6 +22,7 @@ _REQUEST = (
 
 class DiverseChainsSettings(Settings):
     chains: int = Field(default=3, ge=2, le=8)
+    """How many different solutions one reply is asked for."""
 
 
 class DiverseChains:

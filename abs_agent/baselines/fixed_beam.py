@@ -14,10 +14,15 @@ from abs_agent.settings import Settings
 
 class FixedBeamSettings(Settings):
     width: int = Field(default=2, ge=1, le=128)
+    """How many candidates each round keeps."""
     samples: int = Field(default=4, ge=1, le=128)
+    """How many next steps are drawn for each kept node."""
     temperature: float = Field(default=0.7, ge=0, le=2)
+    """The temperature at which steps are sampled."""
     trust_lambda: float | None = Field(default=None, ge=0, le=1, alias="lambda")
+    """λ, the weight of log P in trust."""
     log_p: Literal["mean", "sum"] = "mean"
+    """Whether a step's log P is the mean or the sum over its tokens."""
 
 
 class FixedBeam:

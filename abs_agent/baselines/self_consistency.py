@@ -13,7 +13,9 @@ from abs_agent.settings import Settings
 
 class SelfConsistencySettings(Settings):
     samples: int = Field(default=8, ge=1, le=128)
+    """How many chains are drawn."""
     temperature: float = Field(default=0.7, ge=0, le=2)
+    """The temperature at which steps are sampled."""
 
 
 class SelfConsistency:

@@ -16,9 +16,13 @@ from abs_agent.settings import Settings
 
 class SelfEvalBeamSettings(Settings):
     width: int = Field(default=2, ge=1, le=128)
+    """How many candidates each round keeps."""
     samples: int = Field(default=4, ge=1, le=128)
+    """How many next steps are drawn for each kept node."""
     temperature: float = Field(default=0.7, ge=0, le=2)
+    """The temperature at which steps are sampled."""
     trust_lambda: float = Field(default=0.5, ge=0, le=1, alias="lambda")
+    """λ, the weight of log P in trust."""
     beam_temperature: float = Field(default=0.5, ge=0)
     """How much chance has to do with the first round's beam; 0 keeps the best."""
     decay: float = Field(default=0.5, ge=0, le=1)

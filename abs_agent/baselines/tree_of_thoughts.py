@@ -33,10 +33,13 @@ _RATE = (
 
 class TreeOfThoughtsSettings(Settings):
     width: int = Field(default=5, ge=1, le=128)
+    """How many candidates each round keeps."""
     samples: int = Field(default=8, ge=1, le=32)
     """How many steps the one reply for a state is asked to propose."""
     ratings: int = Field(default=3, ge=1, le=128)
+    """How many times each state is rated."""
     temperature: float = Field(default=0.7, ge=0, le=2)
+    """The temperature at which steps are sampled."""
 
 
 class TreeOfThoughts:

@@ -1,6 +1,5 @@
 """Our additions to the paper's search. Each has a setting, and with all of them off this is `Beam`."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +8,9 @@ import anyio
 from abs_agent.events import StepJudged
 from abs_agent.search.beam import Beam
 from abs_agent.search.beam_settings import BeamSettings
-from abs_agent.search.merging import group
+from abs_agent.search.merging import group, same_proposal
 from abs_agent.search.node import EVEN_ODDS, FAULTY, Node, Verdict
+from abs_agent.search.planner import DrawPlanner
 from abs_agent.search.policy import EntropyBeam
 from abs_agent.search.runtime.search import Draw, Sampling, Search
 from abs_agent.search.vote import vote
@@ -24,15 +24,20 @@ class BeamSearch:
 
     def __init__(self, policy: EntropyBeam | None = None, *, name: str = "adaptive", **settings: Any):
         self.name = name
-        self.settings = BeamSettings(**(policy.model_dump() if policy else {}) | settings)
-        self.policy = self.settings
+        given = policy.model_dump(include=set(BeamSettings.model_fields)) if policy else {}
+        self.settings = BeamSettings(**given | settings)
+        # The policy may be of the user's own class, so it is kept, with any settings that override it.
+        changed = self.settings.model_dump(include=set(given))
+        self._policy = policy.model_copy(update=changed) if policy else self.settings
 
     async def run(self, search: Search) -> Sequence[Node]:
         settings = self.settings
         if settings.has_additions:
-            return await AdaptiveBeam(search, self.policy, settings).run()
+            return await AdaptiveBeam(search, self._policy, settings).run()
         sampling = Sampling(settings.temperature, settings.log_p)
-        return await Beam(search, self.policy, settings.samples, sampling, settings.weight(search.task)).run()
+        return await Beam(
+            search, self._policy, settings.samples, sampling, settings.weight(search.task)
+        ).run()
 
     def expected_calls(self, steps: int) -> tuple[int, int]:
         return self.settings.expected_calls(steps)
@@ -49,20 +54,32 @@ class AdaptiveBeam(Beam):
         )
         super().__init__(search, policy, settings.samples, sampling, settings.weight(search.task))
         self.settings = settings
-        self.retries_left = math.inf if settings.retry_samples is None else settings.retry_samples
+        self.planner = DrawPlanner(search, settings)
+        self.reviews = settings.review and search.profile == "strong"
         self.sampled = 0
+        self.reviewed: Node | None = None
+        """The answer that this round's samples shared, if it was reviewed."""
 
     async def expand(self, draws: Sequence[Draw]) -> list[Node]:
-        nodes = await self.search.expand(draws, self.sampling)
-        self.sampled = len(nodes)
+        nodes = await self.search.expand(self.planner.by_approach(draws), self.sampling)
         candidates = self.merge(nodes) if self.settings.merge else nodes
-        # A model that agrees with itself adds little by judging itself. Any other verifier may know better.
-        needed = not (self.settings.early_agreement and self.search.self_judged and self.is_unanimous())
+        # A small model that agrees with itself adds little by judging itself. Another verifier may.
+        agree = self.settings.early_agreement and self.search.self_judged and self.is_unanimous()
+        unjudged = [node for node in candidates if node.verdict is None]
+        answers = (node for node in unjudged if node.is_finished)
+        self.sampled, self.reviewed = len(nodes), next(answers, None) if agree and self.reviews else None
         async with anyio.create_task_group() as calls:
-            for node in candidates:
-                if node.verdict is None and (needed or self.free_verdict(node)):
+            for node in unjudged:
+                if self.needs_verdict(node, agree):
                     calls.start_soon(self.judge, node)
+        self.heed_hints(candidates)
         return candidates
+
+    def needs_verdict(self, node: Node, samples_agree: bool) -> bool:
+        if self.free_verdict(node) or node.step.observation.hints or node is self.reviewed:
+            return True
+        # A look at the data cannot be wrong, and the review sees the whole path in the end.
+        return not samples_agree and (node.is_proposal or not self.planner.is_varied)
 
     def merge(self, nodes: Sequence[Node]) -> list[Node]:
         """One candidate for each meaning, with the verdict that an earlier round gave to that meaning."""
@@ -96,11 +113,46 @@ class AdaptiveBeam(Beam):
             return _FAILED if node.step.observation.error is not None else Verdict(FAULTY)
         return _VERIFIED if node.step.observation.verified else None
 
+    def heed_hints(self, candidates: Sequence[Node]) -> None:
+        """An answer gives way when the model, told the hint, reaches another that is accepted without it."""
+        for node in candidates:
+            old, seen = node.repairs, node.step.observation
+            is_sound = node.is_finished and seen.answer is not None and not seen.hints
+            if (
+                old
+                and old.is_finished
+                and is_sound
+                and not same_proposal(old, node, self.search.task.same_answer)
+            ):
+                for other in self.search.proposals:
+                    if self.search.same_meaning(old, other):
+                        other.verdict = Verdict(FAULTY)
+
+    def keep(self, candidates: Sequence[Node]) -> list[Node]:
+        kept = super().keep(candidates)
+        if self.planner.is_varied:
+            # Agreement takes two approaches, so none is pruned while it is only looking at the data.
+            for node in sorted(candidates, key=lambda node: -node.trust):
+                alive = {member.approach for each in kept for member in each.members}
+                if node.is_accepted and not node.is_proposal and node.approach not in alive:
+                    node.fate = "kept"
+                    kept.append(node)
+        return kept
+
     def is_done(self) -> bool:
+        return self.has_answer() and self.hinted_leader() is None
+
+    def has_answer(self) -> bool:
         if not self.settings.early_agreement:
             return super().is_done()
         tallies = vote(self.search.proposals, self.search.task.same_answer)
         return bool(tallies) and tallies[0].is_settled
+
+    def hinted_leader(self) -> Node | None:
+        tallies = vote(self.search.proposals, self.search.task.same_answer)
+        return next(
+            (each.paths[0] for each in tallies[:1] if self.planner.may_follow_hints(each.paths[0])), None
+        )
 
     def is_unanimous(self) -> bool:
         """Whether the proposals not yet rejected give one settled answer, which needs no verdict."""
@@ -114,20 +166,11 @@ class AdaptiveBeam(Beam):
     def next_draws(self, kept: Sequence[Node]) -> list[Draw]:
         if not self.sampled:
             return []
-        beam = [node for node in kept if not node.is_finished]
-        repairs = self.samples if self.settings.repair_samples is None else self.settings.repair_samples
-        goes_on = any(node.is_accepted for node in beam)
-        draws = []
-        # Fresh samples come first for the allowance: only they are independent of what went before.
-        if self.settings.fresh_samples and (self.search.proposals or not goes_on):
-            draws.append(Draw(None, self.allow(max(len(kept), 2))))
-        draws += [Draw(node, self.samples if node.is_accepted else self.allow(repairs)) for node in beam]
-        return [draw for draw in draws if draw.samples]
-
-    def allow(self, wanted: int) -> int:
-        samples = int(min(wanted, self.retries_left))
-        self.retries_left -= samples
-        return samples
+        if self.reviewed and not self.reviewed.is_accepted:
+            return self.planner.last_repair(self.reviewed)
+        hinted = self.hinted_leader()
+        draws = [self.planner.follow_hints(hinted)] if hinted else []
+        return draws if self.has_answer() else draws + self.planner.after(kept)
 
     def ballots(self) -> list[Node]:
         return self.search.proposals if self.settings.early_agreement else super().ballots()

@@ -10,9 +10,11 @@ from abs_agent.task import Task
 
 class BeamSettings(EntropyBeam):
     b_min: int = Field(default=1, ge=1)
+    """The fewest candidates that a round keeps."""
     samples: int = Field(default=2, ge=1, le=128)
     """K: how many next steps are drawn for each kept node."""
     temperature: float = Field(default=0.4, ge=0, le=2)
+    """The temperature at which steps are sampled."""
     trust_lambda: float | None = Field(default=None, ge=0, le=1, alias="lambda")
     """The weight of log P in trust; None takes the task's."""
     log_p: Literal["mean", "sum"] = "mean"
@@ -31,6 +33,12 @@ class BeamSettings(EntropyBeam):
     """Whether E is P(yes) / (P(yes) + P(no)), in place of P(yes)."""
     whole_chains: bool = True
     """Whether a sample of a problem in prose runs on to its answer, in place of ending after one step."""
+    review: bool = True
+    """Whether, under the strong profile, an answer that all samples share is reviewed once."""
+    varied_approaches: bool = True
+    """Whether samples are asked for different approaches, where the task names some."""
+    follow_hints: bool = True
+    """Whether a leading answer with a hint against it is drawn once more, with the hint as feedback."""
     repair_samples: int | None = Field(default=2, ge=0, le=128)
     """How many repairs are drawn for a rejected node; None takes `samples`."""
     retry_samples: int | None = Field(default=3, ge=0)
@@ -62,6 +70,9 @@ _ADDITIONS_OFF: dict[str, object] = {
     "fresh_samples": False,
     "relative_verdicts": False,
     "whole_chains": False,
+    "review": False,
+    "varied_approaches": False,
+    "follow_hints": False,
     "repair_samples": None,
     "retry_samples": None,
 }

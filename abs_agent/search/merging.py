@@ -20,7 +20,8 @@ def same_meaning(first: Node, second: Node, same_answer: SameAnswer) -> bool:
     if first.fault != second.fault or first.is_proposal != second.is_proposal:
         return False
     if first.is_proposal:
-        return same_proposal(first, second, same_answer)
+        same_hints = first.step.observation.hints == second.step.observation.hints
+        return same_hints and same_proposal(first, second, same_answer)
     return first.parent is second.parent and (first.fault is not None or _key(first) == _key(second))
 
 

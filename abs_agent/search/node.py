@@ -59,6 +59,8 @@ class Node:
     fate: Fate = "open"
     twins: list[Node] = field(default_factory=list, repr=False)
     """The nodes of the same meaning that merged into this one."""
+    approach: str | None = field(default=None, repr=False)
+    """Which of the task's approaches its path follows."""
 
     @property
     def members(self) -> list[Node]:
@@ -112,5 +114,9 @@ class Node:
         """What a repair of this step is told; None when the step is accepted."""
         if self.is_accepted:
             return None
+        if self.fault:
+            return Feedback(self.step, self.fault)
         said = self.verdict.feedback if self.verdict else None
-        return Feedback(self.step, self.fault or said or "A review judged this step incorrect.")
+        seen = self.step.observation
+        lines = [said or "A review judged this step incorrect.", *seen.hints, *seen.facts]
+        return Feedback(self.step, "\n".join(lines))

@@ -18,7 +18,7 @@ class Tally:
     """The paths that reached one answer."""
 
     paths: tuple[Node, ...]
-    """Their last nodes, weightiest first."""
+    """Their last nodes, best first: accepted, with no hint against it, and weightiest."""
     share: float
     """Of the vote's weight; 0 for a rejected answer when another was accepted."""
 
@@ -43,9 +43,13 @@ def vote(proposals: Iterable[Node], same_answer: SameAnswer) -> list[Tally]:
     counted = [node for node in nodes if node.is_accepted] or nodes
     scores = [statistics.fmean(step.vote_trust for step in node.lineage) for node in counted]
     weight = dict.fromkeys(nodes, 0.0) | dict(zip(counted, softmax(scores), strict=True))
+
+    def rank(node: Node) -> tuple[bool, bool, float]:
+        return not node.is_accepted, bool(node.step.observation.hints), -weight[node]
+
     tallies = [
         Tally(
-            paths=tuple(sorted(members, key=lambda node: -weight[node])),
+            paths=tuple(sorted(members, key=rank)),
             share=min(1.0, math.fsum(weight[node] for node in members)),
         )
         for members in group(nodes, lambda first, second: same_proposal(first, second, same_answer))

@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 
@@ -40,6 +41,8 @@ async def test_e_is_read_from_the_token_that_gives_the_verdict(tokens, relative,
     [
         (["Yes."], False, 0.75),
         (["yes", "No, it", "**no**"], True, 0.375),
+        (["yes", "yes", "no"], True, 2.5 / 3),
+        (["No errors found", "Yes", "Yes"], True, 0.75),
         (["Nothing", "eyes", ""], True, None),
     ],
 )
@@ -49,3 +52,51 @@ async def test_written_verdicts_are_counted(replies, matters, expected):
 
     reading = await ask_model(complete, Request(()), relative=True, matters=matters)
     assert (reading.p_correct, reading.written) == (expected, True)
+
+
+@pytest.mark.parametrize("has_logprobs", [True, False])
+@pytest.mark.parametrize(
+    ("reply", "passes"),
+    [
+        ("No errors found.", None),
+        ("There is no problem here, so yes.", True),
+        ("No-one could object", None),
+        ("You ask for yes or no", None),
+        ("```python\nanswer = (df['paid'] == 'no').sum()  # yes, unpaid\n```", None),
+        ("Yes it is", True),
+        ("**Yes**, and no rows are lost.", True),
+        ("no", False),
+        ("**No** - the join repeats rows.", False),
+        ("No it is not.", False),
+        ("Verdict: no\nIt sums the gross amounts.", False),
+    ],
+)
+async def test_only_a_free_standing_word_is_a_verdict(reply, passes, has_logprobs):
+    tokens = tuple(token(text, 0.9) for text in re.findall(r"\s*\w+|\W", reply)) if has_logprobs else None
+
+    async def complete(request):
+        return [Completion(reply, tokens)]
+
+    reading = await ask_model(complete, Request(()), relative=True, matters=False)
+    assert (reading.p_correct and reading.p_correct > 0.5) is passes
+
+
+@pytest.mark.parametrize(
+    ("replies", "pass_mark", "calls"),
+    [
+        (["yes"], 0.3, 1),
+        (["no", "yes"], 0.3, 2),
+        (["no", "no", "no"], 0.3, 3),
+        (["no", "no"], 0.5, 2),
+        (["No. It sums the gross amounts."], 0.3, 1),
+    ],
+)
+async def test_a_written_verdict_is_asked_again_only_while_that_could_change_it(replies, pass_mark, calls):
+    asked = []
+
+    async def complete(request):
+        asked.append(request)
+        return [Completion(replies[request.first_sample])]
+
+    await ask_model(complete, Request(()), relative=True, matters=True, pass_mark=pass_mark)
+    assert [request.n for request in asked] == [1] * calls

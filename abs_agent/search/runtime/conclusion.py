@@ -4,25 +4,32 @@ from collections.abc import Sequence
 from typing import Any
 
 from abs_agent.result import Alternative, Result, Scoring, SearchUsage, Status
-from abs_agent.search.runtime.search import Search
+from abs_agent.search.runtime.search import NOT_ANSWERED, Search
 from abs_agent.search.vote import CLEAR_MAJORITY, Tally
-from abs_agent.task import Task
+from abs_agent.task import Objection, Task
 
 
-def conclude(search: Search, tallies: Sequence[Tally], usage: SearchUsage, explanation: str | None) -> Result:
+def conclude(
+    search: Search,
+    tallies: Sequence[Tally],
+    rechecked: Sequence[Objection],
+    usage: SearchUsage,
+    explanation: str | None,
+) -> Result:
     task = search.task
-    status, reason = _status(search, tallies)
+    objections = [*tallies[0].objections, *rechecked] if tallies else []
+    status, reason = _status(search, tallies, objections)
     ranked = [_alternative(task, tally) for tally in tallies]
     leader = ranked[0] if ranked else Alternative(None, 0.0, "", 0)
     answered = status != "unanswered"
     seen = [step.observation for step in tallies[0].paths[0].path] if answered else []
-    objections = tallies[0].objections if tallies else []
-    notes = [*task.notes(), *(objection.warning for objection in objections), *sorted(search.notes)]
+    notes = [*task.notes(), *(note for observation in seen for note in observation.notes)]
+    notes += [*(objection.warning for objection in objections), *sorted(search.notes)]
     if search.calls.stopped:
         notes.append(f"The search stopped early: {search.calls.stopped}.")
     if search.calls.lost:
         notes.append(f"{len(search.calls.lost)} of the calls to the model failed: {search.calls.lost[0]}")
-    if not answered and reason:
+    if reason and (not answered or not (objections or tallies[0].paths[0].is_accepted)):
         notes.append(reason)
     return Result(
         status=status,
@@ -30,7 +37,7 @@ def conclude(search: Search, tallies: Sequence[Tally], usage: SearchUsage, expla
         answer_json=leader.answer_json,
         confidence=leader.confidence if answered else 0.0,
         code=leader.code,
-        alternatives=tuple(ranked[1:]),
+        alternatives=(*_other_treatments(task, tallies, objections, leader.code), *ranked[1:]),
         notes=tuple(dict.fromkeys(notes)),
         usage=usage,
         reason=reason,
@@ -45,17 +52,26 @@ def conclude(search: Search, tallies: Sequence[Tally], usage: SearchUsage, expla
     )
 
 
-def _status(search: Search, tallies: Sequence[Tally]) -> tuple[Status, str | None]:
+def _status(
+    search: Search, tallies: Sequence[Tally], objections: Sequence[Objection]
+) -> tuple[Status, str | None]:
     if not tallies:
         return "unanswered", _why_no_proposal(search)
     leader = tallies[0]
     seen = leader.paths[0].step.observation
     if seen.answer is None:
         return "unanswered", seen.refusal
+    best = leader.paths[0]
+    moved = " ".join(dict.fromkeys(each.warning for each in objections if each.alternative))
+    said = best.verdict.feedback if best.verdict else None
     doubts = [
-        (bool(leader.objections), "A check objects to this answer."),
-        (not leader.paths[0].is_accepted, "The verifier rejected every answer."),
+        (bool(objections), moved or "A check objects to this answer."),
+        (not best.is_accepted, " ".join(filter(None, ["The verifier rejected every answer.", said]))),
         (search.calls.stopped is not None, f"The search stopped early: {search.calls.stopped}."),
+        (
+            search.profile == "strong" and best.verdict is NOT_ANSWERED,
+            "The call to review this answer failed.",
+        ),
         (leader.share < CLEAR_MAJORITY and not leader.is_settled, "The paths reached different answers."),
         (not leader.is_settled, "No independent path confirms this answer."),
     ]
@@ -84,6 +100,19 @@ def _alternative(task: Task[Any], tally: Tally) -> Alternative:
         code=task.code(best.path),
         paths=len(tally.paths),
     )
+
+
+def _other_treatments(
+    task: Task[Any], tallies: Sequence[Tally], objections: Sequence[Objection], code: str
+) -> list[Alternative]:
+    """What the winner's code gives under another reading or treatment, unless a path reached that too."""
+    known = [answer.value for tally in tallies if (answer := tally.paths[0].step.observation.answer)]
+    found = []
+    for value in (each.alternative.value for each in objections if each.alternative):
+        if not any(task.same_answer(value, other) for other in known):
+            known.append(value)
+            found.append(Alternative(task.answer_object(value), 0.0, code, 0, task.answer_json(value)))
+    return found
 
 
 def _scoring(search: Search) -> Scoring:

@@ -16,7 +16,7 @@ from abs_agent.search.node import Node
 from abs_agent.search.runtime.conclusion import conclude
 from abs_agent.search.runtime.search import Search
 from abs_agent.search.vote import Tally, vote
-from abs_agent.task import ModelFacts, Profile, Task
+from abs_agent.task import ModelFacts, Objection, Profile, Step, Task
 from abs_agent.trace.recorder import Recorder
 from abs_agent.verifier import Verifier
 
@@ -45,30 +45,40 @@ class SearchRun:
             self._meter.watch(model),
             verifier if callable(verifier) else self._meter.watch(verifier),
             seed=seed,
+            profile=profile,
             ordered=budget.limits_calls,
             self_judged=verifier is model,
             listeners=[self._recorder, *([on_event] if on_event else [])],
         )
         self._ballots: Sequence[Node] | None = None
         self._explanation: str | None = None
+        self._objections: Sequence[Objection] = ()
 
     async def run(self) -> None:
         search = self._search
-        with anyio.move_on_after(self._timeout) as clock:
+        with anyio.CancelScope() as clock:
             async with search.task, anyio.create_task_group() as group:
                 # The first state may take a kernel to start, so the first call goes out meanwhile.
-                group.start_soon(search.states.start)
+                group.start_soon(self._start_up, clock)
                 self._ballots = await self._method.run(search)
-                await self._explain()
+                if path := self._winning_path():
+                    self._objections = await search.task.recheck(path)
+                    await self._explain(path)
                 group.cancel_scope.cancel()
         if clock.cancelled_caught:
             search.calls.stopped = f"the time limit of {self._timeout:g} s was reached"
         elif search.calls.lost and not search.nodes:
             raise search.calls.lost[0]
 
+    async def _start_up(self, clock: anyio.CancelScope) -> None:
+        """The time limit is for the search, so it begins when the kernel and the models are ready."""
+        await self._search.states.start()
+        if self._timeout is not None:
+            clock.deadline = anyio.current_time() + self._timeout
+
     def result(self, *, save_to: str | Path | None, failure: str | None = None) -> Result:
         tallies = self._vote()
-        result = conclude(self._search, tallies, self._usage(), self._explanation)
+        result = conclude(self._search, tallies, self._objections, self._usage(), self._explanation)
         trace = self._recorder.trace(
             model=self._search.model.name,
             verifier=self._verifier_name,
@@ -88,15 +98,17 @@ class SearchRun:
         return replace(result, trace=trace)
 
     def _vote(self) -> list[Tally]:
+        if self._search.calls.stopped:
+            self._search.settle_unjudged()
         ballots = self._search.proposals if self._ballots is None else self._ballots
         return vote(ballots, self._search.task.same_answer)
 
-    async def _explain(self) -> None:
-        search = self._search
+    def _winning_path(self) -> list[Step] | None:
         tallies = self._vote()
-        if not tallies or tallies[0].paths[0].step.observation.answer is None:
-            return
-        path = tallies[0].paths[0].path
+        return tallies[0].paths[0].path if tallies and tallies[0].paths[0].step.observation.answer else None
+
+    async def _explain(self, path: Sequence[Step]) -> None:
+        search = self._search
         if search.task.explanation_prompt(path) is None:
             return
         request = Request((), temperature=0, max_tokens=search.task.max_step_tokens, seed=search.seed)

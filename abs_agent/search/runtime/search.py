@@ -17,9 +17,10 @@ from abs_agent.search.node import EVEN_ODDS, Node, Verdict
 from abs_agent.search.runtime.calls import Calls, Prompt
 from abs_agent.search.runtime.states import States
 from abs_agent.stepwise import StepwiseTask
-from abs_agent.task import Observation, Step, Task
+from abs_agent.task import Feedback, Observation, Profile, Step, Task
 
-_NO_VERDICT = Verdict(EVEN_ODDS)
+NOT_ANSWERED = Verdict(EVEN_ODDS)
+"""Stands in for a verdict whose call was lost, or was past the budget."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +36,14 @@ class Draw:
     """A method's own prompt, in place of the task's."""
     split: Callable[[str], Sequence[str]] | None = None
     """Takes the samples from one reply that lists them, in place of a reply for each."""
+    feedback: Feedback | None = None
+    """Has the node repaired although it was accepted."""
+    approach: str | None = None
 
     @property
     def repairs(self) -> Node | None:
-        return self.node if self.may_repair and self.node and not self.node.is_accepted else None
+        is_rejected = self.may_repair and self.node and not self.node.is_accepted
+        return self.node if is_rejected or self.feedback else None
 
     @property
     def parent(self) -> Node | None:
@@ -66,6 +71,7 @@ class Search:
         verifier: Model | verifiers.Verifier,
         *,
         seed: int,
+        profile: Profile,
         ordered: bool,
         self_judged: bool,
         listeners: Sequence[Listener],
@@ -74,6 +80,7 @@ class Search:
         self.model = model
         self.verifier = verifier
         self.seed = seed
+        self.profile = profile
         self.ordered = ordered
         """Whether a budget is at stake, so that calls must be made in node order."""
         self.self_judged = self_judged
@@ -134,7 +141,8 @@ class Search:
                 step=await self._step(draw.parent, node_id, reply, sampling),
                 parent=draw.parent,
                 repairs=draw.repairs,
-                origin=_origin(draw.node, node_id),
+                origin=_origin(draw, node_id),
+                approach=draw.approach,
                 prompt=prompt,
                 reply=reply.text,
                 reused=reply.reused,
@@ -169,6 +177,15 @@ class Search:
             node.verdict = await self._ask(self.verifier, node, relative, shown)
         self.emit(StepJudged(node))
 
+    def settle_unjudged(self) -> None:
+        """In a search that was cut short, an answer that no verdict reached must not pass for accepted."""
+        unjudged = [node for node in self.proposals if node.verdict is None or node.verdict is NOT_ANSWERED]
+        judged = [node for node in self.proposals if node not in unjudged]
+        for node in unjudged if judged else ():
+            twin = next((other for other in judged if self.same_meaning(other, node)), None)
+            node.verdict = twin.verdict if twin else node.verdict
+            node.vote_trust = twin.vote_trust if twin else min(node.vote_trust, math.log(EVEN_ODDS))
+
     async def review(
         self, model: Model, node: Node, prompt: Prompt, request: Request
     ) -> Sequence[Completion]:
@@ -181,25 +198,33 @@ class Search:
     async def _ask(
         self, model: Model, node: Node, relative: bool, shown: Sequence[Message] | None
     ) -> Verdict:
+        # A small model's reasons do not help it to repair, so it is not given the room.
+        with_reason = self.profile == "strong" or not self.self_judged
+
         def prompt() -> tuple[Message, ...]:
-            return verifiers.with_question(shown or self.task.verifier_prompt(node.path[:-1], node.step))
+            messages = shown or self.task.verifier_prompt(node.path[:-1], node.step)
+            return verifiers.with_question(messages, node.path, with_reason=with_reason)
 
         reading = await verifiers.ask_model(
             partial(self.review, model, node, prompt),
-            Request((), temperature=0, max_tokens=4, top_logprobs=10),
+            Request((), temperature=0, max_tokens=200 if with_reason else 4, top_logprobs=10),
             relative=relative,
             matters=node.is_proposal,
+            pass_mark=node.pass_mark,
         )
         if reading.p_correct is None:
             self.note("The verifier gave no verdict on some steps; they count as even odds.")
-            return _NO_VERDICT
+            return Verdict(EVEN_ODDS) if node.verifier_replies else NOT_ANSWERED
         if self.verdict_source != "written":
             self.verdict_source = "written" if reading.written else "logprobs"
-        return Verdict(reading.p_correct)
+        return Verdict(reading.p_correct, reading.reason if with_reason else None)
 
     def _prompt(self, draw: Draw) -> tuple[Message, ...]:
         path = draw.parent.path if draw.parent else []
-        return draw.prompt or tuple(self.task.prompt(path, draw.repairs.feedback if draw.repairs else None))
+        feedback = draw.feedback or (draw.repairs.feedback if draw.repairs else None)
+        if draw.approach:
+            return tuple(self.task.approach_prompt(draw.approach, path, feedback))
+        return draw.prompt or tuple(self.task.prompt(path, feedback))
 
     def _request(self, draw: Draw, sampling: Sampling) -> Request:
         task = self.task
@@ -230,11 +255,11 @@ def _listed(reply: Completion, split: Callable[[str], Sequence[str]]) -> list[Co
     return [Completion(text, reused=reply.reused) for text in (texts[:-1] if reply.cut_off else texts)]
 
 
-def _origin(source: Node | None, node_id: int) -> int:
-    if source is None:
+def _origin(draw: Draw, node_id: int) -> int:
+    if draw.node is None:
         return node_id
     # A merged node stands for all its twins, so its children are dealt out among them.
-    members = source.members
+    members = [node for node in draw.node.members if node.approach == draw.approach]
     return members[node_id % len(members)].origin
 
 

@@ -135,9 +135,9 @@ async def test_a_policy_object_sets_the_width():
 async def test_without_logprobs_p_is_the_share_of_samples_counted_once():
     result, provider = await solve(["answer 1", "answer 1", "answer 1", "answer 2"], logprobs=False)
     assert (result.scoring.generation, result.scoring.verification) == ("sample share", "written")
-    assert result.trace.nodes[0].trust == pytest.approx(0.4 * math.log(3 / 4) + 0.6 * math.log(3.5 / 4))
+    assert result.trace.nodes[0].trust == pytest.approx(0.4 * math.log(3 / 4) + 0.6 * math.log(1.5 / 2))
     assert (result.status, result.confidence) == ("agreed", pytest.approx(0.75))
-    assert sum(body.get("n", 1) for body in provider.requests) == 4 + 2 * 3
+    assert sum(body.get("n", 1) for body in provider.requests) == 4 + 2
 
 
 async def test_a_step_that_was_cut_off_is_not_taken():
