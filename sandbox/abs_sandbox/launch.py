@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,8 @@ class Kernel:
         self.root = self.folder / "root"
         """The folder of the branch that the kernel itself holds."""
         self.output = Output(plan.folder, plan.limits.output)
+        # On Windows' default event loop pyzmq starts a thread to wait on its sockets, which does no harm.
+        warnings.filterwarnings("ignore", "Proactor event loop does not implement add_reader", RuntimeWarning)
         self._context = zmq.asyncio.Context()
         # The default of 100 ms between attempts would add 50 to each start.
         self._context.setsockopt(zmq.RECONNECT_IVL, 10)

@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import errno
 import functools
+import itertools
 import os
 import socket
 import tempfile
@@ -19,6 +20,8 @@ _ABSTRACT_SOCKETS_AND_SIGNALS = 0b11
 _PATH_BENEATH = 1
 _SOCKET_TYPE_MASK = 0xF
 _DEVICES = [Path("/dev", name) for name in ("null", "zero", "random", "urandom")]
+
+_QUOTAS = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us", "memory.max", "memory.limit_in_bytes")
 
 _REFUSED = (
     *("connect", "io_uring_setup", "truncate", "keyctl", "add_key", "request_key"),
@@ -53,10 +56,20 @@ def kernel_ruleset(readable: Iterable[Path], writable: Path) -> Iterator[int]:
     from landlock import FSAccess
 
     read = FSAccess.READ_FILE | FSAccess.READ_DIR | FSAccess.EXECUTE
-    rules = dict.fromkeys([*readable, Path("/proc")], read)
+    rules = dict.fromkeys([*readable, Path("/proc"), *_own_quotas()], read)
     rules |= dict.fromkeys(_DEVICES, FSAccess.READ_FILE | FSAccess.WRITE_FILE)
     with _ruleset(FSAccess.all(), rules | {writable: FSAccess.all()}, _TCP) as descriptor:
         yield descriptor
+
+
+def _own_quotas() -> Iterator[Path]:
+    """Our control groups' limits. Landlock hides no names, and DuckDB fails on a limit that it cannot open."""
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            group = line.split(":", 2)[2].lstrip("/")
+            for controller, inner, name in itertools.product(("", "cpu", "memory"), ("", group), _QUOTAS):
+                if os.access(path := Path("/sys/fs/cgroup", controller, inner, name), os.R_OK):
+                    yield path
 
 
 @contextlib.contextmanager

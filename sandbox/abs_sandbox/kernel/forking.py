@@ -19,7 +19,7 @@ import socket
 from pathlib import Path
 from typing import NoReturn
 
-from . import folder, step
+from . import duckdb_threads, folder, step
 from .values import LENGTH
 
 _libc = ctypes.CDLL(None)
@@ -29,6 +29,7 @@ _LANDLOCK_RESTRICT_SELF = 446
 def serve(descriptor: int) -> NoReturn:
     """Turn the kernel into the root node. Every fork comes round this loop, so the stack never grows."""
     try:
+        duckdb_threads.install()
         os.set_inheritable(descriptor, False)
         channel, parent, ruleset = socket.socket(fileno=descriptor), None, None
         while True:
