@@ -19,11 +19,11 @@ from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
-from abs_sandbox import keeper
+from abs_sandbox import supervisor
+from abs_sandbox.config import KernelConfig
 from abs_sandbox.confinement import bubblewrap, landlock, system_paths
 from abs_sandbox.outcome import SandboxError
 from abs_sandbox.output import Output
-from abs_sandbox.plan import Plan
 from abs_sandbox.threads import finish_in_thread
 
 START_SECONDS = 120
@@ -45,12 +45,12 @@ class _Launcher(AsyncKernelManager):
 
 
 class Kernel:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self.folder = Path(tempfile.mkdtemp(prefix="", dir=plan.folder))
+    def __init__(self, config: KernelConfig) -> None:
+        self._config = config
+        self.folder = Path(tempfile.mkdtemp(prefix="", dir=config.folder))
         self.root = self.folder / "root"
         """The folder of the branch that the kernel itself holds."""
-        self.output = Output(plan.folder, plan.limits.output)
+        self.output = Output(config.folder, config.limits.output)
         # On Windows' default event loop pyzmq starts a thread to wait on its sockets, which does no harm.
         warnings.filterwarnings("ignore", "Proactor event loop does not implement add_reader", RuntimeWarning)
         self._context = zmq.asyncio.Context()
@@ -63,13 +63,13 @@ class Kernel:
 
     async def start(self, descriptors: Sequence[int] = ()) -> None:
         """Launch the kernel without waiting for it. Requests queue until it is up."""
-        await finish_in_thread(self._furnish)
+        await finish_in_thread(self._make_folders)
         home = str(self.root / "home")
         environment = {
-            **self._plan.interpreter.environment(),
+            **self._config.interpreter.environment(),
             **dict.fromkeys(("HOME", "TMPDIR", *(("USERPROFILE", "TEMP") if os.name == "nt" else ())), home),
             "IPYTHONDIR": str(self.folder / "ipython"),
-            **self._plan.environment,
+            **self._config.environment,
         }
         with contextlib.ExitStack() as stack, anyio.CancelScope(shield=True):
             self._launcher.command, options = self._command(stack, list(descriptors))
@@ -83,11 +83,11 @@ class Kernel:
             )
         self._client = self._launcher.client(context=self._context)
 
-    def _furnish(self) -> None:
+    def _make_folders(self) -> None:
         for folder in (self.root / "work", self.root / "home", self.folder / "shm", self.folder / "ipython"):
             folder.mkdir(parents=True)
-        for file in (self._plan.folder / "given" / "files").iterdir():
-            if self._plan.confinement == "none":
+        for file in (self._config.folder / "given" / "files").iterdir():
+            if self._config.confinement == "none":
                 # Nothing would stop a step from writing through a link, and so spoiling its siblings.
                 shutil.copyfile(file, self.root / "work" / file.name)
             else:
@@ -96,33 +96,33 @@ class Kernel:
     def _command(
         self, stack: contextlib.ExitStack, descriptors: list[int]
     ) -> tuple[list[str], dict[str, Any]]:
-        plan = self._plan
-        boot = [str(plan.interpreter.executable), str(_KERNEL_CODE / "boot.py")]
+        config = self._config
+        boot = [str(config.interpreter.executable), str(_KERNEL_CODE / "boot.py")]
         command = [*boot, "-f", self._launcher.connection_file, *_OPTIONS]
         if sys.platform == "win32":
             return command, {}
         readable = [
             *system_paths(),
-            *plan.interpreter.needs,
-            *plan.readable,
+            *config.interpreter.needs,
+            *config.readable,
             _KERNEL_CODE,
-            plan.folder / "given",
+            config.folder / "given",
         ]
         ruleset = None
-        if plan.confinement == "bubblewrap":
+        if config.confinement == "bubblewrap":
             command = bubblewrap.command(readable, self.folder) + command
-        elif plan.confinement != "none":
+        elif config.confinement != "none":
             ruleset = stack.enter_context(landlock.kernel_ruleset(readable, self.folder))
             descriptors.append(ruleset)
-        orders = {
+        settings = {
             "host": os.getpid(),
-            "folder": str(plan.folder),
+            "folder": str(config.folder),
             "descriptors": descriptors,
             "ruleset": ruleset,
-            "seccomp": landlock.seccomp_filter().hex() if plan.confinement == "landlock+seccomp" else "",
+            "seccomp": landlock.seccomp_filter().hex() if config.confinement == "landlock+seccomp" else "",
         }
-        command = [sys.executable, "-I", "-S", keeper.__file__, json.dumps(orders), *command]
-        # The keeper watches the host. ipykernel's own watch would end it at once under bubblewrap.
+        command = [sys.executable, "-I", "-S", supervisor.__file__, json.dumps(settings), *command]
+        # The supervisor watches the host. ipykernel's own watch would end it at once under bubblewrap.
         return command, {"independent": True, "pass_fds": descriptors}
 
     @property
@@ -130,7 +130,7 @@ class Kernel:
         return getattr(self._launcher.provisioner, "process", None)
 
     def innermost_process(self) -> psutil.Process:
-        """The kernel itself, below its keeper and bubblewrap, so long as no step has run."""
+        """The kernel itself, below its supervisor and bubblewrap, so long as no step has run."""
         assert self._process is not None
         outermost = psutil.Process(self._process.pid)
         return [outermost, *outermost.children(recursive=True)][-1]
@@ -161,7 +161,7 @@ class Kernel:
                     self.output.take()
                     return
                 reason = f"{reply.get('ename')}: {reply.get('evalue')}"
-        raise SandboxError(f"The kernel of {self._plan.interpreter.executable} did not start: {reason}")
+        raise SandboxError(f"The kernel of {self._config.interpreter.executable} did not start: {reason}")
 
     async def interrupt(self) -> None:
         await self._launcher.interrupt_kernel()
@@ -199,4 +199,4 @@ class Kernel:
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
-        keeper.remove_tree(self.folder)
+        supervisor.remove_tree(self.folder)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -14,17 +14,18 @@ import anyio
 
 from abs_sandbox import confinement as levels
 from abs_sandbox.backends import Backend, State
+from abs_sandbox.cell import Cell, StoredVariables
+from abs_sandbox.config import KernelConfig, make_folder, store_files
 from abs_sandbox.interpreter import find_interpreter
-from abs_sandbox.keeper import remove_tree
 from abs_sandbox.limits import Limits, check_seconds
 from abs_sandbox.outcome import Outcome, SandboxError
-from abs_sandbox.plan import Plan, Step, StoredVariables, make_folder, store_files
+from abs_sandbox.slots import sandbox_slot, step_slot
+from abs_sandbox.supervisor import remove_tree
 from abs_sandbox.threads import finish_in_thread
-from abs_sandbox.turns import sandbox_turn, step_turn
 
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 _DEFAULT_LIMITS = Limits()
-_BACKENDS = {"fork": "ForkBackend", "replay": "ReplayBackend"}
+_BACKENDS = {"fork": "fork:ForkBackend", "replay": "replay:ReplayBackend"}
 _CLOSED = "The sandbox is closed. Run steps inside its `async with` block."
 
 
@@ -81,8 +82,8 @@ class Sandbox:
             raise SandboxError("This sandbox is already open. Make another Sandbox, or branch from its root.")
         session = self._session = _Session(self._limits)
         try:
-            await session.exits.enter_async_context(sandbox_turn())
-            async with step_turn():
+            await session.exits.enter_async_context(sandbox_slot())
+            async with step_slot():
                 outcome, state = await self._start(session)
             if outcome.error is not None:
                 raise SandboxError(
@@ -98,16 +99,16 @@ class Sandbox:
     async def _start(self, session: _Session) -> tuple[Outcome, State | None]:
         folder = make_folder()
         session.exits.push_async_callback(finish_in_thread, remove_tree, folder)
-        make_backend, session.plan = await finish_in_thread(self._prepare, folder)
+        make_backend, session.config = await finish_in_thread(self._prepare, folder)
         variables = await session.store(self._variables)
-        backend = make_backend(session.plan)
+        backend = make_backend(session.config)
         session.exits.push_async_callback(backend.stop)
         seconds = self._limits.setup_seconds
         return await backend.start(
-            Step(self._setup, "<setup>", seconds, variables=variables, root={"seed": None})
+            Cell(self._setup, "<setup>", seconds, variables=variables, root={"seed": None})
         )
 
-    def _prepare(self, folder: Path) -> tuple[Callable[[Plan], Backend], Plan]:
+    def _prepare(self, folder: Path) -> tuple[Callable[[KernelConfig], Backend], KernelConfig]:
         for path in self._readable:
             if not path.exists():
                 raise SandboxError(f"The readable path {path} does not exist. Check its spelling.")
@@ -115,10 +116,11 @@ class Sandbox:
         self.confinement = levels.choose(self._wanted)
         self.warnings = (levels.WARNINGS[self.confinement],) if self.confinement in levels.WARNINGS else ()
         store_files(folder, self._files)
-        plan = Plan(folder, interpreter, self.confinement, self._readable, self._environment, self._limits)
+        config = KernelConfig(
+            folder, interpreter, self.confinement, self._readable, self._environment, self._limits
+        )
         # Imported only now, and off the event loop, because jupyter-client is slow to import.
-        module = importlib.import_module(f"abs_sandbox.backends.{self.backend}")
-        return getattr(module, _BACKENDS[self.backend]), plan
+        return resolve_name(f"abs_sandbox.backends.{_BACKENDS[self.backend]}"), config
 
     async def __aexit__(self, *_: object) -> None:
         session, self._session = self._session, None
@@ -129,7 +131,7 @@ class Sandbox:
 class _Session:
     """One opening of a sandbox, and the steps that are running in it."""
 
-    plan: Plan
+    config: KernelConfig
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
@@ -140,7 +142,7 @@ class _Session:
     async def store(self, variables: Mapping[str, object]) -> StoredVariables | None:
         if not variables:
             return None
-        return await finish_in_thread(StoredVariables, self.plan.folder, variables, self.plan.interpreter)
+        return await finish_in_thread(StoredVariables, self.config.folder, variables, self.config.interpreter)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -210,9 +212,9 @@ class Branch:
         try:
             with self._session.running():
                 stored = await self._session.store(variables)
-                step = Step(code, f"<step {self._depth + 1}>", seconds, before, dict(capture), stored)
-                async with step_turn():
-                    outcome, state = await self._state.run(step)
+                cell = Cell(code, f"<step {self._depth + 1}>", seconds, before, dict(capture), stored)
+                async with step_slot():
+                    outcome, state = await self._state.run(cell)
         finally:
             self._running -= 1
             await self._free_if_unused()

@@ -5,7 +5,7 @@ import pytest
 import pytest_asyncio
 
 from abs_sandbox import Sandbox, SandboxError
-from abs_sandbox.usage import started_by
+from abs_sandbox.resources import started_by
 from tests.sandbox.faults import DAEMON, FAULTS, LIMITS, SETUP
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

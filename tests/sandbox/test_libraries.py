@@ -12,6 +12,7 @@ from abs_sandbox import Sandbox
 from tests.sandbox.test_confinement import need
 
 TABLE = pd.DataFrame({"x": [1.0, 2.0, 3.0, 4.0], "y": [3.0, 5.0, 7.0, 9.0]})
+CGROUP_MEMBERS = Path("/sys/fs/cgroup").rglob("cgroup.procs")
 USES = {
     "import statsmodels.formula.api as smf\nsmf.ols('y ~ x', df).fit().params.round(6).tolist()": [1, 2],
     "from sklearn.ensemble import RandomForestClassifier as Forest\n"
@@ -30,7 +31,7 @@ import duckdb
 connection = duckdb.connect()
 df.to_csv('a.csv'); df.to_parquet('b.parquet')
 query = "SELECT sum(a.y) FROM 'a.csv' JOIN 'b.parquet' USING (x) JOIN df USING (x)"
-duckdb.sql(query).fetchone(), connection.sql(query).fetchone()
+duckdb.sql(query).fetchall(), connection.sql(query).fetchall()
 """
 
 
@@ -45,7 +46,7 @@ async def use_twice(uses, confinement, backend):
 @pytest.mark.parametrize("backend", ["fork", "replay"])
 @pytest.mark.parametrize("confinement", ["bubblewrap", "landlock"])
 async def test_duckdb(confinement, backend):
-    await use_twice({DUCKDB: ((24,), (24,))}, confinement, backend)
+    await use_twice({DUCKDB: ([(24,)], [(24,)])}, confinement, backend)
 
 
 @pytest.mark.parametrize("confinement", ["bubblewrap", "landlock"])
@@ -55,7 +56,7 @@ async def test_statsmodels_scikit_learn_scipy_and_seaborn(confinement):
 
 async def test_of_its_control_groups_a_step_reads_only_the_limits():
     need("landlock")
-    if not (members := next(Path("/sys/fs/cgroup").rglob("cgroup.procs"), None)):
+    if not (members := next(CGROUP_MEMBERS, None)):
         pytest.skip("this system has no control groups")
     async with Sandbox(confinement="landlock") as root:
         assert (await root.run(f"open({str(members)!r})")).outcome.error_type == "PermissionError"

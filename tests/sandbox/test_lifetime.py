@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from abs_sandbox import Limits, Sandbox, SandboxError
-from abs_sandbox.plan import store_files
-from abs_sandbox.usage import is_alive, started_by
+from abs_sandbox.config import store_files
+from abs_sandbox.resources import is_alive, started_by
 from tests.sandbox.faults import DAEMON, SETUP
 from tests.sandbox.test_confinement import need
 from tests.speed.sandbox_soak import soak

@@ -14,7 +14,7 @@ from hypothesis.extra import numpy as arrays
 
 from abs_sandbox import Opaque
 from abs_sandbox.kernel.values import LENGTH, dumps, loads
-from abs_sandbox.report import make_outcome, read_report
+from abs_sandbox.reply import make_outcome, read_reply
 from tests.sandbox.samples import assert_same, awkward_table, plain_values
 
 hashable = st.one_of(
@@ -103,11 +103,11 @@ def forged(tree, buffers=b""):
     ],
 )
 def test_a_forged_value_is_not_built(value):
-    assert read_report(dumps({"value": value})).value.type_name == "unknown"
+    assert read_reply(dumps({"value": value})).value.type_name == "unknown"
 
 
 def test_a_forged_report_is_refused_or_made_harmless(tmp_path):
-    assert read_report(b"noise") is None
-    assert read_report(dumps({"error_line": "one"})) is None
-    report = read_report(dumps({"files": {"../up": b"", "/top": b"", "C:\\top": b"", "in/side": b"x"}}))
+    assert read_reply(b"noise") is None
+    assert read_reply(dumps({"error_line": "one"})) is None
+    report = read_reply(dumps({"files": {"../up": b"", "/top": b"", "C:\\top": b"", "in/side": b"x"}}))
     assert make_outcome(report, "", "", None, None, 0, tmp_path).files == {"in/side": b"x"}

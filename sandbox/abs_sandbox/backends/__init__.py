@@ -2,14 +2,14 @@
 
 from typing import Protocol
 
+from abs_sandbox.cell import Cell
 from abs_sandbox.outcome import Outcome
-from abs_sandbox.plan import Step
 
 
 class State(Protocol):
     """The state after some path of steps."""
 
-    async def run(self, step: Step) -> tuple[Outcome, "State | None"]:
+    async def run(self, cell: Cell) -> tuple[Outcome, "State | None"]:
         """Run a step from here. After a fault there is no new state."""
 
     async def release(self) -> None:
@@ -17,6 +17,6 @@ class State(Protocol):
 
 
 class Backend(Protocol):
-    async def start(self, setup: Step) -> tuple[Outcome, State | None]: ...
+    async def start(self, setup: Cell) -> tuple[Outcome, State | None]: ...
 
     async def stop(self) -> None: ...

@@ -1,4 +1,4 @@
-"""The host's end of a node's socket."""
+"""The host's end of a fork's socket."""
 
 import socket
 import struct
@@ -20,12 +20,12 @@ class Channel:
     def __init__(self) -> None:
         self._socket, self.far_end = socket.socketpair()
         self._socket.setblocking(False)
-        # An application's default time-out would otherwise make the node's end non-blocking.
+        # An application's default time-out would otherwise make the fork's end non-blocking.
         self.far_end.setblocking(True)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
 
-    async def greeting(self) -> int:
-        """The node's process id, as Linux vouches for it and numbers it in the host's namespace."""
+    async def process_id(self) -> int:
+        """The fork's process id, as Linux vouches for it and numbers it in the host's namespace."""
         space = socket.CMSG_SPACE(_CREDENTIALS.size)
         data, attached, _, _ = await self._when_readable(partial(self._socket.recvmsg, 1, space))
         if not data:
@@ -48,7 +48,7 @@ class Channel:
             return data
         raise EOFError
 
-    async def receive_report(self, largest: int) -> bytearray:
+    async def receive_reply(self, largest: int) -> bytearray:
         (size,) = LENGTH.unpack(await self._receive(LENGTH.size))
         if size > largest:
             raise EOFError

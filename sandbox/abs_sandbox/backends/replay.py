@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 
 import psutil
 
-from abs_sandbox import usage, watch
+from abs_sandbox import monitor, resources
+from abs_sandbox.cell import Cell
+from abs_sandbox.config import KernelConfig
 from abs_sandbox.launch import Kernel
 from abs_sandbox.outcome import Outcome
-from abs_sandbox.plan import Plan, Step
 
 # A step that only just met its time limit must not fail its descendants.
 _REPLAY_SLACK = 3
@@ -22,29 +23,31 @@ class _Runner:
 
     process: psutil.Process
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self.kernel = Kernel(plan)
+    def __init__(self, config: KernelConfig) -> None:
+        self._config = config
+        self.kernel = Kernel(config)
         self.output, self.folder = self.kernel.output, self.kernel.root
 
     async def ready(self) -> None:
-        await self.kernel.ready("__import__('abs_kernel.step')")
+        await self.kernel.ready("__import__('abs_kernel.cell')")
         self.process = self.kernel.innermost_process()
 
-    async def run(self, step: Step) -> Outcome:
+    async def run(self, cell: Cell) -> Outcome:
         folders = [self.kernel.folder]
-        return await watch.Watch(self, step, self._plan, folders, usage.disk_use(folders)).outcome()
+        return await monitor.CellMonitor(
+            self, cell, self._config, folders, resources.disk_use(folders)
+        ).outcome()
 
-    async def exchange(self, step: Step) -> bytes:
-        request = step.request(self.folder, self._plan.limits)
-        self.kernel.send(f"__import__('abs_kernel').step.answer({request!a})")
+    async def exchange(self, cell: Cell) -> bytes:
+        request = cell.request(self.folder, self._config.limits)
+        self.kernel.send(f"__import__('abs_kernel').cell.answer({request!a})")
         try:
-            return base64.b64decode((await self.kernel.reply())["payload"][-1]["report"])
+            return base64.b64decode((await self.kernel.reply())["payload"][-1]["reply"])
         except (LookupError, TypeError, ValueError) as error:
             raise EOFError from error
 
     async def interrupt(self) -> None:
-        await (self.kernel.interrupt() if sys.platform == "win32" else watch.interrupt(self.process))
+        await (self.kernel.interrupt() if sys.platform == "win32" else monitor.interrupt(self.process))
 
     async def exit_code(self) -> int | None:
         return await self.kernel.exit_code()
@@ -53,11 +56,11 @@ class _Runner:
 @dataclass(frozen=True, slots=True, eq=False)
 class _Path:
     backend: "ReplayBackend"
-    steps: tuple[tuple[Step, str | None], ...]
+    steps: tuple[tuple[Cell, str | None], ...]
     """Each step from the setup on, with the type of the exception that it raised."""
 
-    async def run(self, step: Step) -> tuple[Outcome, "_Path | None"]:
-        return await self.backend.extend(self, step)
+    async def run(self, cell: Cell) -> tuple[Outcome, "_Path | None"]:
+        return await self.backend.extend(self, cell)
 
     async def release(self) -> None:
         await self.backend.forget(self)
@@ -66,31 +69,31 @@ class _Path:
 class ReplayBackend:
     """Besides those running steps, it keeps two kernels: one started ahead, and one at the newest state."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, config: KernelConfig) -> None:
+        self._config = config
         self._runners: set[_Runner] = set()
         self._spares: list[_Runner] = []
         self._newest: dict[_Path, _Runner] = {}
 
-    async def start(self, setup: Step) -> tuple[Outcome, _Path | None]:
+    async def start(self, setup: Cell) -> tuple[Outcome, _Path | None]:
         # The global random generators then give each replay the numbers that they gave the first run.
         seeded = replace(setup, root={**(setup.root or {}), "seed": secrets.randbits(32)})
         return await self.extend(_Path(self, ()), seeded)
 
-    async def extend(self, path: _Path, step: Step) -> tuple[Outcome, _Path | None]:
+    async def extend(self, path: _Path, cell: Cell) -> tuple[Outcome, _Path | None]:
         warm = self._newest.pop(path, None)
         runner = warm or (self._spares.pop() if self._spares else await self._launch())
         try:
             if not self._spares:
                 await self._add_spare()
-            outcome = (None if warm else await self._replay(runner, path)) or await runner.run(step)
+            outcome = (None if warm else await self._replay(runner, path)) or await runner.run(cell)
         except BaseException:
             await self._discard(runner)
             raise
         if outcome.fault:
             await self._discard(runner)
             return outcome, None
-        extended = _Path(self, (*path.steps, (step, outcome.error_type)))
+        extended = _Path(self, (*path.steps, (cell, outcome.error_type)))
         older, self._newest = self._newest, {extended: runner}
         for stale in older.values():
             await self._discard(stale)
@@ -99,8 +102,8 @@ class ReplayBackend:
     async def _replay(self, runner: _Runner, path: _Path) -> Outcome | None:
         """Bring a new kernel to the end of a path; an outcome says that this failed."""
         await runner.ready()
-        for step, error_type in path.steps:
-            again = await runner.run(replace(step, seconds=step.seconds * _REPLAY_SLACK))
+        for cell, error_type in path.steps:
+            again = await runner.run(replace(cell, seconds=cell.seconds * _REPLAY_SLACK))
             if again.fault or again.error_type != error_type:
                 ending = (again.error or "it raised no error").splitlines()[-1]
                 return Outcome(
@@ -116,7 +119,7 @@ class ReplayBackend:
             self._spares.append(spare)
 
     async def _launch(self) -> _Runner:
-        runner = _Runner(self._plan)
+        runner = _Runner(self._config)
         self._runners.add(runner)
         try:
             await runner.kernel.start()

@@ -63,7 +63,7 @@ def kernel_ruleset(readable: Iterable[Path], writable: Path) -> Iterator[int]:
 
 
 def _own_quotas() -> Iterator[Path]:
-    """Our control groups' limits. Landlock hides no names, and DuckDB fails on a limit that it cannot open."""
+    """Our control groups' limits. Landlock hides no names, and DuckDB fails on one that it cannot open."""
     with contextlib.suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             group = line.split(":", 2)[2].lstrip("/")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from .values import Reader, Writer
+from .tree import Reader, Writer
 
 # Kinds whose bytes hold no pointers.
 _RAW = "biufcmMSU"
@@ -19,13 +19,7 @@ def write(value: Any, writer: Writer) -> Any:
         return ["masked", write_array(np.asarray(value.data), writer), write_array(mask, writer)]
     if isinstance(value, np.ndarray):
         return write_array(np.asarray(value), writer)
-    if isinstance(value, np.generic):
-        return _write_scalar(value, writer)
-    if any(kind.__module__.startswith("pandas") for kind in type(value).__mro__):
-        from . import frames
-
-        return frames.write(value, writer)
-    return None
+    return _write_scalar(value, writer) if isinstance(value, np.generic) else None
 
 
 def _write_scalar(value: Any, writer: Writer) -> Any:
@@ -59,25 +53,25 @@ def objects(items: list[Any]) -> Any:
     return array
 
 
-def read(tag: str, parts: list[Any], reader: Reader) -> Any:
-    if tag == "array":
-        shape, name, span = parts
-        dtype = np.dtype(str(name))
-        if dtype.kind not in _RAW:
-            raise ValueError("not a type of plain data")
-        return np.frombuffer(reader.attached(span), dtype).reshape(shape).copy()
-    if tag == "objects":
-        return objects(reader.read_all(parts[1])).reshape(parts[0])
-    if tag == "masked":
-        return np.ma.MaskedArray(reader.read(parts[0]), reader.read(parts[1]))
-    if tag == "records":
-        depth = len(parts[0])
-        fields = {name: reader.read(tree) for name, tree in parts[1]}
-        layout = [(name, field.dtype, field.shape[depth:]) for name, field in fields.items()]
-        records = np.empty(next(iter(fields.values())).shape[:depth], layout)
-        for name, field in fields.items():
-            records[name] = field
-        return records
-    from . import frames
+def _read_array(reader: Reader, shape: Any, name: Any, span: list[int]) -> Any:
+    dtype = np.dtype(str(name))
+    if dtype.kind not in _RAW:
+        raise ValueError("not a type of plain data")
+    return np.frombuffer(reader.attached(span), dtype).reshape(shape).copy()
 
-    return frames.read(tag, parts, reader)
+
+def _read_records(reader: Reader, shape: Any, trees: list[Any]) -> Any:
+    fields = {name: reader.read(tree) for name, tree in trees}
+    layout = [(name, field.dtype, field.shape[len(shape) :]) for name, field in fields.items()]
+    records = np.empty(next(iter(fields.values())).shape[: len(shape)], layout)
+    for name, field in fields.items():
+        records[name] = field
+    return records
+
+
+READERS: dict[str, Callable[..., Any]] = {
+    "array": _read_array,
+    "records": _read_records,
+    "objects": lambda reader, shape, items: objects(reader.read_all(items)).reshape(shape),
+    "masked": lambda reader, data, mask: np.ma.MaskedArray(reader.read(data), reader.read(mask)),
+}

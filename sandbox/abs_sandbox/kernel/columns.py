@@ -5,15 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from . import arrays, zones
-
-if TYPE_CHECKING:
-    from .values import Reader, Writer
+from .tree import Reader, Writer
 
 _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
 _NULLABLE: dict[str, Any] = {

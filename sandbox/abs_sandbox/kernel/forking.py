@@ -1,6 +1,6 @@
-"""The life of a node: greet the host, run one step, then only fork and reap.
+"""The life of a branch's process: greet the host, run one step, then only fork and reap.
 
-Each node has its own socket. On it the host sends the step, and later one byte for each child that it wants,
+Each has its own socket. On it the host sends the step, and later one byte for each child that it wants,
 with the child's descriptors attached: its socket, a socket for its exit status, stdout, stderr and perhaps a
 Landlock ruleset.
 """
@@ -19,7 +19,7 @@ import socket
 from pathlib import Path
 from typing import NoReturn
 
-from . import duckdb_threads, folder, step
+from . import cell, duckdb_threads, folder
 from .values import LENGTH
 
 _libc = ctypes.CDLL(None)
@@ -27,7 +27,7 @@ _LANDLOCK_RESTRICT_SELF = 446
 
 
 def serve(descriptor: int) -> NoReturn:
-    """Turn the kernel into the root node. Every fork comes round this loop, so the stack never grows."""
+    """Turn the kernel into the root process. Every fork comes round this loop, so the stack never grows."""
     try:
         duckdb_threads.install()
         os.set_inheritable(descriptor, False)
@@ -53,12 +53,12 @@ def _run_step(channel: socket.socket, parent: Path | None, ruleset: int | None) 
     if parent is not None:
         folder.inherit(parent, own)
     if ruleset is not None:
-        # Linux stacks 16 rulesets. A deeper node keeps to the folder of its ancestor at that depth.
+        # Linux stacks 16 rulesets. A deeper process keeps to the folder of its ancestor at that depth.
         _libc.syscall(_LANDLOCK_RESTRICT_SELF, ruleset, 0)
         os.close(ruleset)
-    report = step.run(request)
-    channel.sendall(LENGTH.pack(len(report)))
-    channel.sendall(report)
+    reply = cell.run(request)
+    channel.sendall(LENGTH.pack(len(reply)))
+    channel.sendall(reply)
     return own
 
 

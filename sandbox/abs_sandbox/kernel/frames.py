@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from . import columns, zones
-
-if TYPE_CHECKING:
-    from .values import Reader, Writer
+from .tree import Reader, Writer
 
 
 def write(value: Any, writer: Writer) -> Any:
@@ -59,10 +57,6 @@ def _write_index(index: Any, writer: Writer) -> Any:
     return ["Index", columns.write(index, writer), writer.write(index.name), frequency]
 
 
-def read(tag: str, parts: list[Any], reader: Reader) -> Any:
-    return _READERS[tag](reader, *parts)
-
-
 def _series(reader: Reader, column: Any) -> Any:
     array = columns.read(column, reader)
     # Without the dtype, pandas would turn objects that look like dates or text into those.
@@ -99,7 +93,7 @@ def _read_timestamp(_: Reader, count: int, unit: Any, zone: str | float | None) 
     return moment if zone is None else moment.tz_localize("UTC").tz_convert(zones.read_zone(zone))
 
 
-_READERS: dict[str, Callable[..., Any]] = {
+READERS: dict[str, Callable[..., Any]] = {
     "DataFrame": _read_frame,
     "Series": _read_series,
     "Index": _read_index,

@@ -9,7 +9,7 @@ from __future__ import annotations
 import datetime as dt
 import json
 import struct
-from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
+from collections.abc import Callable, ItemsView, KeysView, ValuesView
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -17,11 +17,11 @@ from typing import Any
 
 from . import zones
 from .text import describe
+from .tree import PLAIN, Reader, Writer
 
 LENGTH = struct.Struct("<Q")
-_PLAIN = {type(None), bool, float, str}
 _SMALL = 2**64
-_COLLECTIONS = (list, tuple, set, frozenset)
+_COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class Opaque:
 
 
 def dumps(value: object) -> bytes:
-    writer = Writer()
+    writer = Writer(_encode)
     try:
         tree = json.dumps(writer.write(value)).encode()
     except MemoryError:
@@ -50,48 +50,40 @@ def dumps(value: object) -> bytes:
 
 def loads(data: bytes | bytearray) -> Any:
     end = LENGTH.size + LENGTH.unpack_from(data)[0]
-    return Reader(memoryview(data)[end:]).read(json.loads(data[LENGTH.size : end]))
+    return Reader(_decode, memoryview(data)[end:]).read(json.loads(data[LENGTH.size : end]))
 
 
-class Writer:
-    def __init__(self) -> None:
-        self.buffers: list[bytes] = []
-        self._size = 0
+def _encode(value: Any, writer: Writer) -> Any:
+    if type(value) in PLAIN or (type(value) is int and -_SMALL < value < _SMALL):
+        return value
+    # A library's part is imported only for its own values, since the kernel's Python may lack it.
+    if _comes_from("pandas", value):
+        from . import frames
 
-    def attach(self, data: bytes) -> list[int]:
-        self.buffers.append(data)
-        self._size += len(data)
-        return [self._size - len(data), self._size]
+        tree = frames.write(value, writer)
+    elif _comes_from("numpy", value):
+        from . import arrays
 
-    def write(self, value: Any) -> Any:
-        if type(value) in _PLAIN or (type(value) is int and -_SMALL < value < _SMALL):
-            return value
-        if any(kind.__module__.startswith(("numpy", "pandas")) for kind in type(value).__mro__):
-            from . import arrays
-
-            tree = arrays.write(value, self)
-        else:
-            tree = self._container(value) or _scalar(value)
-        return ["opaque", type(value).__name__, describe(value)] if tree is None else tree
-
-    def write_all(self, values: Iterable[Any]) -> list[Any]:
-        return [value if type(value) in _PLAIN else self.write(value) for value in values]
-
-    def _container(self, value: Any) -> Any:
-        if isinstance(value, (bytes, bytearray)):
-            return ["bytes", self.attach(bytes(value))]
-        if isinstance(value, dict):
-            return ["dict", self.write_all(value), self.write_all(value.values())]
-        if isinstance(value, (KeysView, ValuesView, ItemsView)):
-            return ["list", self.write_all(value)]
-        for kind in _COLLECTIONS:
-            if isinstance(value, kind):
-                return [kind.__name__, self.write_all(value)]
-        return None
+        tree = arrays.write(value, writer)
+    else:
+        scalar = (write(value) for kind, write in _SCALAR_WRITERS if isinstance(value, kind))
+        tree = _container(value, writer) or next(scalar, None)
+    return ["opaque", type(value).__name__, describe(value)] if tree is None else tree
 
 
-def _scalar(value: Any) -> Any:
-    return next((write(value) for kind, write in _SCALAR_WRITERS if isinstance(value, kind)), None)
+def _comes_from(library: str, value: Any) -> bool:
+    return any(kind.__module__.startswith(library) for kind in type(value).__mro__)
+
+
+def _container(value: Any, writer: Writer) -> Any:
+    if isinstance(value, (bytes, bytearray)):
+        return ["bytes", writer.attach(bytes(value))]
+    if isinstance(value, dict):
+        return ["dict", writer.write_all(value), writer.write_all(value.values())]
+    if isinstance(value, (KeysView, ValuesView, ItemsView)):
+        return ["list", writer.write_all(value)]
+    named = (name for name, kind in _COLLECTIONS.items() if isinstance(value, kind))
+    return next(([name, writer.write_all(value)] for name in named), None)
 
 
 _SCALAR_WRITERS: list[tuple[type, Callable[[Any], Any]]] = [
@@ -122,29 +114,20 @@ _SCALAR_READERS: dict[str, Callable[..., Any]] = {
 }
 
 
-class Reader:
-    def __init__(self, buffers: memoryview) -> None:
-        self._buffers = buffers
+def _decode(tree: list[Any], reader: Reader) -> Any:
+    tag, *parts = tree
+    if tag in _SCALAR_READERS:
+        return _SCALAR_READERS[tag](*parts)
+    if tag == "bytes":
+        return bytes(reader.attached(parts[0]))
+    if tag == "dict":
+        return dict(zip(reader.read_all(parts[0]), reader.read_all(parts[1]), strict=True))
+    if tag in _COLLECTIONS:
+        return _COLLECTIONS[tag](reader.read_all(parts[0]))
+    from . import arrays
 
-    def attached(self, span: list[int]) -> memoryview:
-        return self._buffers[span[0] : span[1]]
+    if tag in arrays.READERS:
+        return arrays.READERS[tag](reader, *parts)
+    from . import frames
 
-    def read(self, tree: Any) -> Any:
-        if type(tree) is not list:
-            return tree
-        tag, *parts = tree
-        if tag in _SCALAR_READERS:
-            return _SCALAR_READERS[tag](*parts)
-        if tag == "bytes":
-            return bytes(self.attached(parts[0]))
-        if tag == "dict":
-            return dict(zip(self.read_all(parts[0]), self.read_all(parts[1]), strict=True))
-        for kind in _COLLECTIONS:
-            if tag == kind.__name__:
-                return kind(self.read_all(parts[0]))
-        from . import arrays
-
-        return arrays.read(tag, parts, self)
-
-    def read_all(self, trees: list[Any]) -> list[Any]:
-        return [self.read(tree) if type(tree) is list else tree for tree in trees]
+    return frames.READERS[tag](reader, *parts)

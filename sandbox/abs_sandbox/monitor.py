@@ -1,4 +1,4 @@
-"""See one step through, holding it to its limits, and make its outcome."""
+"""Hold one running cell to its limits, and make its outcome."""
 
 import contextlib
 import signal
@@ -10,18 +10,19 @@ from typing import Protocol
 import anyio
 import psutil
 
-from abs_sandbox import usage
+from abs_sandbox import resources
+from abs_sandbox.cell import Cell
+from abs_sandbox.config import KernelConfig
 from abs_sandbox.limits import Limits
 from abs_sandbox.outcome import Fault, Outcome
 from abs_sandbox.output import Output
-from abs_sandbox.plan import Plan, Step
-from abs_sandbox.report import Report, fault_in_words, make_outcome, read_report
+from abs_sandbox.reply import KernelReply, fault_in_words, make_outcome, read_reply
 from abs_sandbox.threads import finish_in_thread
 
 _TICK = 0.1
 _GRACE = 0.4
-# Smaller reports are decoded faster than a thread is woken.
-_LARGE_REPORT = 2**16
+# Smaller replies are decoded faster than a thread is woken.
+_LARGE_REPLY = 2**16
 
 
 class Runner(Protocol):
@@ -31,8 +32,8 @@ class Runner(Protocol):
     output: Output
     folder: Path
 
-    async def exchange(self, step: Step) -> bytes | bytearray:
-        """Send the step and wait for its report; EOFError or OSError if none will come."""
+    async def exchange(self, cell: Cell) -> bytes | bytearray:
+        """Send the step and wait for its reply; EOFError or OSError if none will come."""
 
     async def interrupt(self) -> None: ...
 
@@ -44,15 +45,15 @@ async def interrupt(process: psutil.Process) -> None:
         process.send_signal(signal.SIGINT)
 
 
-class Watch:
+class CellMonitor:
     def __init__(
-        self, runner: Runner, step: Step, plan: Plan, folders: Sequence[Path], inherited: int
+        self, runner: Runner, cell: Cell, config: KernelConfig, folders: Sequence[Path], inherited: int
     ) -> None:
         """`folders` are where the step can write, and hold `inherited` bytes before it does."""
-        self._runner, self._step, self._plan, self._folders = runner, step, plan, folders
-        self._limits: Limits = plan.limits
-        self._most_disk = inherited + plan.limits.disk
-        self._most_memory = usage.resident(runner.process) + plan.limits.memory
+        self._runner, self._cell, self._config, self._folders = runner, cell, config, folders
+        self._limits: Limits = config.limits
+        self._most_disk = inherited + config.limits.disk
+        self._most_memory = resources.resident(runner.process) + config.limits.memory
         self._fault: Fault | None = None
 
     async def outcome(self) -> Outcome:
@@ -60,47 +61,49 @@ class Watch:
         try:
             outcome = await self._run()
         except BaseException:
-            usage.kill_with_descendants(self._runner.process)
+            resources.kill_with_descendants(self._runner.process)
             raise
         if outcome.fault:
-            await finish_in_thread(usage.kill_with_descendants, self._runner.process)
+            await finish_in_thread(resources.kill_with_descendants, self._runner.process)
         return outcome
 
     async def _run(self) -> Outcome:
         began = time.monotonic()
         data = None
         async with anyio.create_task_group() as group:
-            group.start_soon(self._patrol, began + self._step.seconds, group.cancel_scope)
+            group.start_soon(self._enforce_limits, began + self._cell.seconds, group.cancel_scope)
             with contextlib.suppress(EOFError, OSError):
-                data = await self._runner.exchange(self._step)
+                data = await self._runner.exchange(self._cell)
             group.cancel_scope.cancel()
         seconds = time.monotonic() - began
 
-        report = None
+        reply = None
         if data is not None:
-            large = len(data) > _LARGE_REPORT
-            report = await anyio.to_thread.run_sync(read_report, data) if large else read_report(data)
+            large = len(data) > _LARGE_REPLY
+            reply = await anyio.to_thread.run_sync(read_reply, data) if large else read_reply(data)
         left_running = False
-        if report and report.has_children:
-            left_running = await anyio.to_thread.run_sync(usage.kill_started_by, self._runner.process)
-        fault = self._fault or (report.fault if report else "crash") or self._over_disk()
+        if reply and reply.has_children:
+            left_running = await anyio.to_thread.run_sync(resources.kill_started_by, self._runner.process)
+        fault = self._fault or (reply.fault if reply else "crash") or self._over_disk()
         code = await self._runner.exit_code() if fault == "crash" else None
         stdout, stderr = self._runner.output.take()
         if left_running:
             stderr += "[A background process was stopped when the step ended.]\n"
-        words = fault and fault_in_words(fault, self._step.seconds, self._limits, code)
-        return make_outcome(report or Report(), stdout, stderr, fault, words, seconds, self._plan.folder)
+        words = fault and fault_in_words(fault, self._cell.seconds, self._limits, code)
+        return make_outcome(
+            reply or KernelReply(), stdout, stderr, fault, words, seconds, self._config.folder
+        )
 
-    async def _patrol(self, deadline: float, scope: anyio.CancelScope) -> None:
+    async def _enforce_limits(self, deadline: float, scope: anyio.CancelScope) -> None:
         while self._fault is None:
             await anyio.sleep(max(0, min(_TICK, deadline - time.monotonic())))
             self._runner.output.trim()
-            if not usage.is_alive(self._runner.process):
+            if not resources.is_alive(self._runner.process):
                 # No end of file comes while a process that the step forked holds its socket.
                 await anyio.sleep(_TICK)
                 break
             if time.monotonic() >= deadline:
-                # If this loop was held up, the report may have been waiting since before the deadline.
+                # If this loop was held up, the reply may have been waiting since before the deadline.
                 await anyio.sleep(_TICK / 2)
                 self._fault = "timeout"
                 # An interrupted step can still say which line it was on.
@@ -111,15 +114,15 @@ class Watch:
         scope.cancel()
 
     def _excess(self) -> Fault | None:
-        started = usage.started_by(self._runner.process)
+        started = resources.started_by(self._runner.process)
         if len(started) > self._limits.processes:
             return "processes"
         # Variables are loaded inside a step but are no part of its allowance.
-        if self._step.root is None and self._step.variables is None:
-            room = self._most_memory - usage.resident(self._runner.process)
-            if sum(map(usage.resident, started)) > room and sum(map(usage.private, started)) > room:
+        if self._cell.root is None and self._cell.variables is None:
+            room = self._most_memory - resources.resident(self._runner.process)
+            if sum(map(resources.resident, started)) > room and sum(map(resources.private, started)) > room:
                 return "memory"
         return self._over_disk()
 
     def _over_disk(self) -> Fault | None:
-        return "disk" if usage.disk_use(self._folders, self._most_disk) > self._most_disk else None
+        return "disk" if resources.disk_use(self._folders, self._most_disk) > self._most_disk else None

@@ -6,15 +6,16 @@ import anyio
 import pytest
 
 from abs_sandbox import Sandbox, SandboxError
-from abs_sandbox.turns import Turnstile, sandbox_turn, step_turn
+from abs_sandbox.slots import sandbox_slot, step_slot
 
 
-def test_one_bound_holds_across_event_loops_and_cancellations():
-    turnstile, inside, counts = Turnstile(3), set(), []
+def test_one_bound_holds_across_event_loops_and_cancellations(monkeypatch):
+    monkeypatch.setenv("ABS_SANDBOX_STEPS", "3")
+    inside, counts = set(), []
 
     async def visit(patience):
         with anyio.move_on_after(patience):
-            async with turnstile.turn():
+            async with step_slot():
                 inside.add(visitor := object())
                 try:
                     counts.append(len(inside))
@@ -28,7 +29,7 @@ def test_one_bound_holds_across_event_loops_and_cancellations():
 
     async def take_every_turn():
         with anyio.fail_after(10):
-            async with turnstile.turn(), turnstile.turn(), turnstile.turn():
+            async with step_slot(), step_slot(), step_slot():
                 pass
 
     with ThreadPoolExecutor(4) as threads:
@@ -42,11 +43,11 @@ async def test_200_tasks_that_nest_sandboxes_keep_the_bound_and_finish(monkeypat
     inside, counts = set(), []
 
     async def search(number):
-        async with sandbox_turn():
+        async with sandbox_slot():
             inside.add(number)
             counts.append(len(inside))
             await anyio.sleep(0.001)
-            async with sandbox_turn(), step_turn():
+            async with sandbox_slot(), step_slot():
                 inside.remove(number)
 
     await asyncio.gather(*map(search, range(200)))

@@ -19,48 +19,48 @@ from typing import Any
 
 from IPython.core.getipython import get_ipython
 
-from . import bounds, console, folder, values
+from . import console, folder, limits, values
 from .text import describe, explain
 
 _shell: Any = get_ipython()
 
 
 def answer(request: dict[str, Any]) -> None:
-    """Run a step that came as an execute request, and put its report in the reply."""
-    report = base64.b64encode(run(request)).decode()
-    _shell.payload_manager.write_payload({"source": "abs_sandbox", "report": report})
+    """Run a step that came as an execute request, and put what happened in the reply's payload."""
+    reply = base64.b64encode(run(request)).decode()
+    _shell.payload_manager.write_payload({"source": "abs_sandbox", "reply": reply})
 
 
 def run(request: dict[str, Any]) -> bytes:
     process = os.getpid()
     work = Path(request["folder"], "work")
-    report: dict[str, Any] = {}
+    reply: dict[str, Any] = {}
     console.begin(request["output"])
     # The kernel's loop is not the step's: `asyncio.run` has to work as it does in a script.
     loop = asyncio._get_running_loop()
     asyncio._set_running_loop(None)
     try:
         if "root" in request:
-            _become_root(**request["root"])
+            _prepare_root(**request["root"])
         if "variables" in request:
             _load_variables(**request["variables"])
         before = folder.listing(work)
-        with bounds.applied(request["memory"], request["disk"]):
+        with limits.applied(request["memory"], request["disk"]):
             try:
-                _attempt(request, report)
+                _run_and_capture(request, reply)
             finally:
                 if os.getpid() != process:  # The step forked, and only one of the two may report.
                     os._exit(0)
-        if not report.get("fault"):
-            report["files"] = folder.written(work, before)
+        if not reply.get("fault"):
+            reply["files"] = folder.written(work, before)
     except BaseException as error:
-        _blame(error, request["name"], report)
+        _record_error(error, request["name"], reply)
     finally:
         asyncio._set_running_loop(loop)
-    return values.dumps({**report, "has_children": bounds.may_have_children()})
+    return values.dumps({**reply, "has_children": limits.may_have_children()})
 
 
-def _become_root(seed: int | None) -> None:
+def _prepare_root(seed: int | None) -> None:
     console.install(_shell)
     if "" not in sys.path:
         sys.path.append("")
@@ -78,7 +78,7 @@ def _load_variables(path: str, pickled: bool) -> None:
         _shell.user_ns.update(pickle.load(file) if pickled else values.loads(file.read()))
 
 
-def _attempt(request: dict[str, Any], report: dict[str, Any]) -> None:
+def _run_and_capture(request: dict[str, Any], reply: dict[str, Any]) -> None:
     value = None
     try:
         _execute(request["before"], "<before>")
@@ -86,18 +86,18 @@ def _attempt(request: dict[str, Any], report: dict[str, Any]) -> None:
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        _blame(error, request["name"], report)
+        _record_error(error, request["name"], reply)
     captured = {}
     for name, expression in request["capture"].items():
         with contextlib.suppress(Exception, SystemExit):
             captured[name] = eval(expression, _shell.user_ns)
-    report["captured"] = {name: values.dumps(item) for name, item in captured.items()}
+    reply["captured"] = {name: values.dumps(item) for name, item in captured.items()}
     if value is not None:
-        report.update(value=values.dumps(value), value_text=describe(value))
+        reply.update(value=values.dumps(value), value_text=describe(value))
     try:
-        report["figures"] = console.take_figures()
+        reply["figures"] = console.take_figures()
     except Exception as error:
-        _blame(error, request["name"], report)
+        _record_error(error, request["name"], reply)
 
 
 def _execute(code: str, name: str) -> object:
@@ -129,13 +129,13 @@ def _parse(code: str, name: str) -> ast.Module:
         return ast.parse("\n" * blank + str(_shell.transform_cell(code)), name)
 
 
-def _blame(error: BaseException, name: str, report: dict[str, Any]) -> None:
-    if "error" in report:
+def _record_error(error: BaseException, name: str, reply: dict[str, Any]) -> None:
+    if "error" in reply:
         return
-    report["error"], report["error_line"] = explain(error, name)
-    report["error_type"] = type(error).__name__
+    reply["error"], reply["error_line"] = explain(error, name)
+    reply["error_type"] = type(error).__name__
     number = error.errno if isinstance(error, OSError) else None
     if isinstance(error, MemoryError) or number == errno.ENOMEM:
-        report["fault"] = "memory"
+        reply["fault"] = "memory"
     elif number in (errno.EFBIG, errno.ENOSPC, errno.EDQUOT):
-        report["fault"] = "disk"
+        reply["fault"] = "disk"

@@ -1,12 +1,11 @@
-"""What a sandbox's kernels are made from, and the folder that holds it."""
+"""A step as a kernel is sent it: its code, and what goes with that."""
 
 import os
 import pickle
-import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,6 @@ from abs_sandbox.interpreter import Interpreter
 from abs_sandbox.kernel import values
 from abs_sandbox.limits import Limits
 from abs_sandbox.outcome import SandboxError
-
-# The path of a Unix socket holds about 100 bytes, and the kernel's sockets are two levels down.
-_LONGEST_BASE = 56
 
 
 class StoredVariables:
@@ -41,7 +37,7 @@ class StoredVariables:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Cell:
     code: str
     """What to run."""
     name: str
@@ -70,38 +66,3 @@ class Step:
             **({"variables": vars(self.variables)} if self.variables else {}),
             **({"root": dict(self.root)} if self.root else {}),
         }
-
-
-@dataclass(frozen=True, slots=True)
-class Plan:
-    folder: Path
-    """Holds the given files and variables, and a folder for each kernel."""
-    interpreter: Interpreter
-    """The Python that runs steps."""
-    confinement: str
-    """The level in force."""
-    readable: tuple[Path, ...]
-    """The caller's further read-only paths."""
-    environment: Mapping[str, str]
-    """The caller's additions to the clean environment."""
-    limits: Limits
-    """What each step may use."""
-
-
-def make_folder() -> Path:
-    base = Path(tempfile.gettempdir()).resolve()
-    if len(os.fsencode(base)) > _LONGEST_BASE and sys.platform != "win32":
-        base = Path("/tmp").resolve()
-    return Path(tempfile.mkdtemp(prefix="abs-sandbox-", dir=base))
-
-
-def store_files(folder: Path, files: Sequence[Path]) -> None:
-    """Steps get copies, so that the originals are safe at every level of confinement."""
-    inputs = folder / "given" / "files"
-    inputs.mkdir(parents=True)
-    for file in dict.fromkeys(files):
-        if (inputs / file.name).exists():
-            raise SandboxError(f"Two input files are named {file.name}. Rename one of them.")
-        if not file.is_file():
-            raise SandboxError(f"The input {file} is not a file. Check its path.")
-        shutil.copyfile(file, inputs / file.name)

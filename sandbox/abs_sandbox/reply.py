@@ -28,7 +28,7 @@ Value = Annotated[Any, BeforeValidator(_decode)]
 Text = Annotated[str, BeforeValidator(_printable)]
 
 
-class Report(BaseModel, frozen=True):
+class KernelReply(BaseModel, frozen=True):
     value: Value = None
     value_text: Text = ""
     error: Text | None = None
@@ -41,9 +41,9 @@ class Report(BaseModel, frozen=True):
     has_children: bool = False
 
 
-def read_report(data: bytes | bytearray) -> Report | None:
+def read_reply(data: bytes | bytearray) -> KernelReply | None:
     try:
-        return Report.model_validate(values.loads(data))
+        return KernelReply.model_validate(values.loads(data))
     except Exception:
         return None
 
@@ -69,7 +69,7 @@ def _cause(exit_code: int | None) -> str:
 
 
 def make_outcome(
-    report: Report,
+    reply: KernelReply,
     stdout: str,
     stderr: str,
     fault: Fault | None,
@@ -85,23 +85,23 @@ def make_outcome(
             text = text.replace(str(folder), "")
         return ADDRESS.sub("", text)
 
-    error, error_type = report.error, report.error_type
+    error, error_type = reply.error, reply.error_type
     if words is not None:
         lines = (error or "").splitlines()
         error = "\n".join([*(line for line in lines if line.startswith(("Line ", "Earlier step"))), words])
-        error_type = error_type if fault == report.fault else None
+        error_type = error_type if fault == reply.fault else None
     return Outcome(
         stdout=steady(stdout),
         stderr=steady(stderr),
-        value=None if fault else report.value,
-        value_text="" if fault else steady(report.value_text),
+        value=None if fault else reply.value,
+        value_text="" if fault else steady(reply.value_text),
         error=error and steady(error),
         error_type=error_type,
-        error_line=report.error_line,
+        error_line=reply.error_line,
         fault=fault,
-        figures=report.figures,
-        files={} if fault else {name: data for name, data in report.files.items() if _stays_inside(name)},
-        captured=report.captured,
+        figures=reply.figures,
+        files={} if fault else {name: data for name, data in reply.files.items() if _stays_inside(name)},
+        captured=reply.captured,
         seconds=seconds,
     )
 

@@ -91,7 +91,7 @@ def _wait(kernel: int, host: int, woken: int) -> int:
 
 
 def main() -> int:
-    orders, command = json.loads(sys.argv[1]), sys.argv[2:]
+    settings, command = json.loads(sys.argv[1]), sys.argv[2:]
     woken, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
@@ -105,15 +105,15 @@ def main() -> int:
 
         os.setpgid(0, 0)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        if orders["ruleset"] is not None:
-            _restrict(orders["ruleset"], bytes.fromhex(orders["seccomp"]))
+        if settings["ruleset"] is not None:
+            _restrict(settings["ruleset"], bytes.fromhex(settings["seccomp"]))
         os.execv(command[0], command)
-    for descriptor in orders["descriptors"]:
+    for descriptor in settings["descriptors"]:
         os.close(descriptor)
-    code = _wait(kernel, orders["host"], woken)
+    code = _wait(kernel, settings["host"], woken)
     _end_all(kernel)
-    if os.getppid() != orders["host"]:
-        remove_tree(Path(orders["folder"]))
+    if os.getppid() != settings["host"]:
+        remove_tree(Path(settings["folder"]))
     return code
 
 
