@@ -17,7 +17,7 @@ from abs_agent.events import Event, Listener
 from abs_agent.methods import Method, make_method
 from abs_agent.models import Budget, Model, open_model
 from abs_agent.models.options import ModelOptions
-from abs_agent.models.sampling.sampler import Sampler
+from abs_agent.models.sampling.provider_model import ProviderModel
 from abs_agent.result import Result
 from abs_agent.search.runtime.run import SearchRun
 from abs_agent.task import Profile, Task
@@ -82,7 +82,7 @@ class Agent:
             verifier = (open_own if _provider(verifier) == _provider(model.name) else open_any)(verifier)
         self.verifier = verifier or model
         for each in (self.model, self.verifier):
-            if max_reply_tokens and isinstance(each, Sampler):
+            if max_reply_tokens and isinstance(each, ProviderModel):
                 each.max_reply_tokens = max_reply_tokens
 
     async def solve(

@@ -7,16 +7,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from abs_agent.errors import InputError, UnknownModel
-from abs_agent.models.litellm.endpoint import Endpoint, Shared
+from abs_agent.models.litellm.endpoint import Endpoint, EndpointState
 from abs_agent.models.litellm.faults import one_line
 from abs_agent.models.litellm.routes import EmbeddedRoute, HostedRoute, Route
 from abs_agent.models.options import ModelOptions
 from abs_agent.models.protocol import Model
 from abs_agent.models.sampling.cache import open_cache
-from abs_agent.models.sampling.sampler import Sampler
+from abs_agent.models.sampling.provider_model import ProviderModel
 from abs_agent.recommended import RECOMMENDED_MODEL
 
-_shared: dict[str, Shared] = {}
+_states: dict[str, EndpointState] = {}
 
 
 def open_model(
@@ -46,9 +46,9 @@ def open_model(
     else:
         route = HostedRoute(name, _checked_base(api_base), _checked_key(api_key), _call_timeout())
         identity = route.identity
-    shared = _shared.setdefault(f"{identity} {options.digest}", Shared())
-    endpoint = Endpoint(name, route, shared, concurrency, options)
-    return Sampler(endpoint, open_cache() if cache else None)
+    state = _states.setdefault(f"{identity} {options.digest}", EndpointState())
+    endpoint = Endpoint(name, route, state, concurrency, options)
+    return ProviderModel(endpoint, open_cache() if cache else None)
 
 
 def _checked_base(api_base: str | None) -> str | None:

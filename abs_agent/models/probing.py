@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from abs_agent.models.limits.prices import UNKNOWN
 from abs_agent.models.protocol import Message, Model, Request
-from abs_agent.models.sampling.sampler import Sampler
+from abs_agent.models.sampling.provider_model import ProviderModel
 from abs_agent.models.usage import Usage
 
 
@@ -32,8 +32,8 @@ class Abilities:
 
 async def probe(model: Model) -> Abilities:
     """Make two small requests, past the cache, like those of a search."""
-    if isinstance(model, Sampler):
-        model = Sampler(model.endpoint, cache=None)
+    if isinstance(model, ProviderModel):
+        model = ProviderModel(model.endpoint, cache=None)
     step = Message("user", "Name a colour.")
     steps = await model.complete(Request((step,), n=2, max_tokens=8, stop=("END",)))
     question = Message("user", "Is 2 + 2 = 4? Answer yes or no.")
@@ -41,7 +41,7 @@ async def probe(model: Model) -> Abilities:
         Request((question,), temperature=0, max_tokens=4, top_logprobs=10, purpose="verification")
     )
     tokens = [token for completion in verdict.completions for token in completion.tokens or ()]
-    traits = model.endpoint.traits if isinstance(model, Sampler) else None
+    traits = model.endpoint.traits if isinstance(model, ProviderModel) else None
     return Abilities(
         n=len(steps.completions) == 2 and (traits.per_call > 1 if traits else steps.usage.calls <= 1),
         logprobs=any(completion.tokens for completion in steps.completions + verdict.completions),
@@ -50,7 +50,7 @@ async def probe(model: Model) -> Abilities:
         temperature="temperature" not in traits.refused if traits else None,
         seed="seed" not in traits.refused if traits else None,
         thinking=bool(traits.thinks) if traits else None,
-        price_known=isinstance(model, Sampler) and await model.price() != UNKNOWN,
+        price_known=isinstance(model, ProviderModel) and await model.price() != UNKNOWN,
         usage=steps.usage + verdict.usage,
         notes=tuple(dict.fromkeys(steps.notes + verdict.notes)),
     )

@@ -18,7 +18,7 @@ import psutil
 
 from abs_agent.models.embedded import DEFAULT_MODEL, EmbeddedModel
 from abs_agent.models.embedded.cores import thread_count, tuned_environment
-from abs_agent.models.embedded.store import Shelf
+from abs_agent.models.embedded.store import ModelFolder
 
 READ, WRITTEN, CHOICES, TURNS = 128, 12, (1, 4), 3
 
@@ -55,7 +55,7 @@ def theirs(program, path, environment, turn):
 def main(program, name=None):
     name = name or DEFAULT_MODEL.removeprefix("local/")
     server = anyio.run(EmbeddedModel(name).server)
-    bench = partial(theirs, program, Shelf.of(name).recall().path)
+    bench = partial(theirs, program, ModelFolder.of(name).recall().path)
     # As installed, its threads may wait in a way that suits few cores badly.
     contenders = {
         "ours": partial(ours, server),

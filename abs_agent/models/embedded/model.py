@@ -6,7 +6,7 @@ from typing import Any
 
 from abs_agent.models.embedded import process
 from abs_agent.models.embedded.cores import thread_count
-from abs_agent.models.embedded.store import ModelFile, Shelf
+from abs_agent.models.embedded.store import ModelFile, ModelFolder
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM3-3B"
 
@@ -30,13 +30,13 @@ class EmbeddedModel:
 
     async def fingerprint(self) -> str:
         """The SHA-256 of the model file, which is fetched and converted if need be."""
-        return (await self._file(Shelf.of(self.name))).sha256
+        return (await self._file(ModelFolder.of(self.name))).sha256
 
     async def server(self) -> Server:
         """This process's one server for the model. Ask before each call: a restart changes the address."""
-        shelf = Shelf.of(self.name)
+        folder = ModelFolder.of(self.name)
         threads = thread_count()
-        file = await self._file(shelf)
+        file = await self._file(folder)
         ready = await process.result_of(
             ("serve", os.fspath(file.path), file.sha256),
             {
@@ -44,7 +44,7 @@ class EmbeddedModel:
                 "sha256": file.sha256,
                 "chat_template": file.chat_template,
                 "threads": threads,
-                "preambles": os.fspath(shelf.folder / "preambles"),
+                "preambles": os.fspath(folder.path / "preambles"),
             },
             doing=f"start {self.name}",
         )
@@ -55,11 +55,11 @@ class EmbeddedModel:
             extra_body={"chat_template_kwargs": {"enable_thinking": False}},
         )
 
-    async def _file(self, shelf: Shelf) -> ModelFile:
-        while (file := shelf.recall()) is None:
+    async def _file(self, folder: ModelFolder) -> ModelFile:
+        while (file := folder.recall()) is None:
             await process.result_of(
-                ("prepare", os.fspath(shelf.folder)),
-                {"name": shelf.name, "folder": os.fspath(shelf.folder)},
+                ("prepare", os.fspath(folder.path)),
+                {"name": folder.name, "folder": os.fspath(folder.path)},
                 doing=f"prepare {self.name}",
             )
         return file

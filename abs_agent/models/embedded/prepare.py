@@ -1,4 +1,4 @@
-"""From a model's name to a hashed GGUF file on its shelf. Runs in the worker."""
+"""From a model's name to a hashed GGUF file in its folder. Runs in the worker."""
 
 import hashlib
 import os
@@ -15,7 +15,7 @@ from abs_agent.models.embedded.architecture import Architecture
 from abs_agent.models.embedded.convert import convert, converted_size
 from abs_agent.models.embedded.hub import HubFile, Repository
 from abs_agent.models.embedded.progress import Reporter, size_text
-from abs_agent.models.embedded.store import Shelf
+from abs_agent.models.embedded.store import ModelFolder
 from abs_agent.models.embedded.template import steady_template
 from abs_agent.models.embedded.vocabulary import Vocabulary
 
@@ -26,23 +26,23 @@ _NOT_A_MODEL = re.compile(r"-\d{5}-of-\d{5}|mmproj|imatrix\.gguf", re.IGNORECASE
 _BEST_ON_A_CPU = ("q4_0.", "q4_k_m", "q4_k", "q5_k", "q8_0", "q6_k", "q5", "q4", "f16")
 
 
-def prepare(shelf: Shelf, reporter: Reporter) -> None:
+def prepare(folder: ModelFolder, reporter: Reporter) -> None:
     try:
-        shelf.folder.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(shelf.folder / "lock")
+        folder.path.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(folder.path / "lock")
         try:
             lock.acquire(blocking=False)
         except filelock.Timeout:
             reporter.notice("Waiting for another process that is preparing the same model.")
             lock.acquire()
         try:
-            if shelf.recall() is None:
-                _fill(shelf, reporter)
+            if folder.recall() is None:
+                _fill(folder, reporter)
         finally:
             lock.release()
     except OSError as error:
         raise ProviderError(
-            f"Could not prepare {shelf.name}: {error}. ABS_MODEL_DIR chooses another folder for models."
+            f"Could not prepare {folder.name}: {error}. ABS_MODEL_DIR chooses another folder for models."
         ) from error
 
 
@@ -55,12 +55,12 @@ def choose_gguf(files: Sequence[str]) -> str | None:
     return min(whole, key=rank, default=None)
 
 
-def _fill(shelf: Shelf, reporter: Reporter) -> None:
+def _fill(folder: ModelFolder, reporter: Reporter) -> None:
     converted = False
-    if shelf.is_from_hub and not shelf.model.exists():
-        repository = Repository.look_up(shelf.name)
-        shelf.unfinished.mkdir(exist_ok=True)
-        draft = shelf.unfinished / "draft.gguf"
+    if folder.is_from_hub and not folder.model.exists():
+        repository = Repository.look_up(folder.name)
+        folder.unfinished.mkdir(exist_ok=True)
+        draft = folder.unfinished / "draft.gguf"
         draft.unlink(missing_ok=True)
         if (ready_made := choose_gguf(repository.files)) is not None:
             _fetch_gguf(repository, ready_made, draft, reporter)
@@ -69,11 +69,11 @@ def _fill(shelf: Shelf, reporter: Reporter) -> None:
             converted = True
         with draft.open("r+b") as written:
             os.fsync(written.fileno())
-        draft.replace(shelf.model)
-    shutil.rmtree(shelf.unfinished, ignore_errors=True)
-    template = None if converted else _template_to_override(shelf)
-    with shelf.model.open("rb") as model:
-        shelf.remember(hashlib.file_digest(model, "sha256").hexdigest(), template)
+        draft.replace(folder.model)
+    shutil.rmtree(folder.unfinished, ignore_errors=True)
+    template = None if converted else _template_to_override(folder)
+    with folder.model.open("rb") as model:
+        folder.remember(hashlib.file_digest(model, "sha256").hexdigest(), template)
 
 
 def _fetch_gguf(repository: Repository, name: str, draft: Path, reporter: Reporter) -> None:
@@ -147,13 +147,13 @@ def _require_space(repository: Repository, folder: Path, needed: int) -> None:
         )
 
 
-def _template_to_override(shelf: Shelf) -> str | None:
+def _template_to_override(folder: ModelFolder) -> str | None:
     """Read a file that we did not just write, which also finds one that is cut short."""
     try:
-        field = gguf.GGUFReader(shelf.model).get_field(gguf.Keys.Tokenizer.CHAT_TEMPLATE)
+        field = gguf.GGUFReader(folder.model).get_field(gguf.Keys.Tokenizer.CHAT_TEMPLATE)
     except (ValueError, IndexError, KeyError, OverflowError) as error:
-        remedy = "Delete it to fetch it again." if shelf.is_from_hub else "Download it again."
-        raise InputError(f"{shelf.model} is not a whole GGUF file. {remedy}") from error
+        remedy = "Delete it to fetch it again." if folder.is_from_hub else "Download it again."
+        raise InputError(f"{folder.model} is not a whole GGUF file. {remedy}") from error
     if field is None:
         return None
     steady = steady_template(field.contents())

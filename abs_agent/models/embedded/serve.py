@@ -10,7 +10,7 @@ import xllamacpp
 
 from abs_agent.models.embedded.preambles import Preambles
 from abs_agent.models.embedded.progress import Reporter
-from abs_agent.models.embedded.turnstile import Turnstile
+from abs_agent.models.embedded.proxy import SerialProxy
 
 SLOTS = 8
 # A prompt of 8,192 tokens and 512 for each choice. The slots share one pool, so they hold the prompt once.
@@ -27,7 +27,7 @@ def serve(
         params.slot_save_path = preambles + os.sep
     server = xllamacpp.Server(params)
     kept = Preambles(server.listening_address, api_key, Path(preambles), f"{sha256} {xllamacpp.__version__}")
-    with Turnstile(server.listening_address, api_key, kept.load) as front:
+    with SerialProxy(server.listening_address, api_key, kept.load) as front:
         reporter.send(ready={"address": front.address, "api_key": api_key, "slots": SLOTS})
         front.serve_forever()
 

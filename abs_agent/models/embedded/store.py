@@ -24,16 +24,16 @@ class ModelFile:
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
+class ModelFolder:
     """One model's folder in the cache."""
 
     name: str
     """A hub repository, or the absolute path of the user's own file."""
-    folder: Path
+    path: Path
     """Holds the record, the lock, unfinished work and, for a hub model, the model."""
 
     @classmethod
-    def of(cls, name: str) -> "Shelf":
+    def of(cls, name: str) -> "ModelFolder":
         if name.lower().endswith(".gguf"):
             path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
             if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
@@ -53,15 +53,15 @@ class Shelf:
 
     @property
     def model(self) -> Path:
-        return self.folder / "model.gguf" if self.is_from_hub else Path(self.name)
+        return self.path / "model.gguf" if self.is_from_hub else Path(self.name)
 
     @property
     def unfinished(self) -> Path:
-        return self.folder / "unfinished"
+        return self.path / "unfinished"
 
     @property
     def _record(self) -> Path:
-        return self.folder / "record.json"
+        return self.path / "record.json"
 
     def recall(self) -> ModelFile | None:
         """The model, if it is here and has not changed since it was hashed."""
@@ -74,7 +74,7 @@ class Shelf:
             return None
         if newer:
             raise InputError(
-                f"{self.folder} was written by a newer abs-agent. "
+                f"{self.path} was written by a newer abs-agent. "
                 "Upgrade, or set ABS_MODEL_DIR to another folder."
             )
         return None

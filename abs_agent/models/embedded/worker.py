@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 
 from abs_agent.models.embedded.progress import Reporter
-from abs_agent.models.embedded.store import Shelf
+from abs_agent.models.embedded.store import ModelFolder
 
 
 def main() -> None:
@@ -34,7 +34,7 @@ def main() -> None:
 def _prepare(arguments: dict[str, Any], reporter: Reporter) -> None:
     from abs_agent.models.embedded.prepare import prepare
 
-    prepare(Shelf(arguments["name"], Path(arguments["folder"])), reporter)
+    prepare(ModelFolder(arguments["name"], Path(arguments["folder"])), reporter)
     reporter.send(done={})
 
 

@@ -13,8 +13,8 @@ from abs_agent.models.limits.allowance import Allowance, PromptSizes, worst_call
 from abs_agent.models.limits.budget import Budget, limit_passed
 from abs_agent.models.limits.prices import UNKNOWN, Price
 from abs_agent.models.protocol import Model, Reply, Request
-from abs_agent.models.sampling.drawing import FEWER_SAMPLES, SHORTER_REPLY
-from abs_agent.models.sampling.sampler import Sampler
+from abs_agent.models.sampling.batch import FEWER_SAMPLES, SHORTER_REPLY
+from abs_agent.models.sampling.provider_model import ProviderModel
 from abs_agent.models.usage import Usage
 
 
@@ -32,8 +32,8 @@ class _Bounded(Protocol):
 
 
 @dataclass(eq=False, slots=True)
-class _Ticket:
-    quote: Callable[[], Usage] | None = None
+class _Reservation:
+    worst_case: Callable[[], Usage] | None = None
     """Gives its worst case, by what is known of the model now. None until the price is at hand."""
     reserved: Usage = field(default_factory=Usage)
     alone: bool = False
@@ -53,26 +53,26 @@ class Meter:
         self.generation = Usage()
         self.verification = Usage()
         self._models: list[_Bounded] = []
-        self._waiting: deque[_Ticket] = deque()
-        self._running: list[_Ticket] = []
+        self._waiting: deque[_Reservation] = deque()
+        self._running: list[_Reservation] = []
 
     def watch(self, model: Model) -> Model:
-        bounded = model if isinstance(model, Sampler) else _OwnModel(model)
+        bounded = model if isinstance(model, ProviderModel) else _OwnModel(model)
         self._models.append(bounded)
         return _Metered(self, bounded, PromptSizes())
 
     async def _complete(self, model: _Bounded, sizes: PromptSizes, request: Request) -> Reply:
-        allowance, ticket = Allowance(), _Ticket()
+        allowance, reservation = Allowance(), _Reservation()
         try:
             if self.budget.limits_calls:
-                self._waiting.append(ticket)
-                ticket.quote = partial(model.worst_case, request, await self._price(model))
+                self._waiting.append(reservation)
+                reservation.worst_case = partial(model.worst_case, request, await self._price(model))
                 self._admit()
-                await ticket.admitted.wait()
-                if ticket.alone:
+                await reservation.admitted.wait()
+                if reservation.alone:
                     allowance = Allowance(self.budget, self.generation + self.verification, sizes)
                 else:
-                    allowance = Allowance(self.budget, self._all_but(ticket.reserved))
+                    allowance = Allowance(self.budget, self._all_but(reservation.reserved))
             return await model.draw(request, allowance)
         finally:
             if request.purpose == "verification":
@@ -81,7 +81,7 @@ class Meter:
                 self.generation += allowance.used
             if self.budget.limits_calls:
                 sizes.adopt(allowance.sizes)
-                (self._running if ticket.admitted.is_set() else self._waiting).remove(ticket)
+                (self._running if reservation.admitted.is_set() else self._waiting).remove(reservation)
                 self._admit()
 
     def _all_but(self, reserved: Usage) -> Usage:
@@ -105,17 +105,17 @@ class Meter:
 
     def _admit(self) -> None:
         while self._waiting and not any(running.alone for running in self._running):
-            ticket = self._waiting[0]
-            if ticket.quote is None:
+            reservation = self._waiting[0]
+            if reservation.worst_case is None:
                 return
-            ticket.reserved = ticket.quote()
-            reserved = sum((running.reserved for running in self._running), ticket.reserved)
+            reservation.reserved = reservation.worst_case()
+            reserved = sum((running.reserved for running in self._running), reservation.reserved)
             if limit_passed(self.budget, self.generation + self.verification + reserved):
                 if self._running:
                     return
-                ticket.alone = True
+                reservation.alone = True
             self._running.append(self._waiting.popleft())
-            ticket.admitted.set()
+            reservation.admitted.set()
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,9 +13,9 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wai
 
 from abs_agent.errors import CallFailed
 from abs_agent.models.limits.allowance import Call
-from abs_agent.models.limits.gate import Gate
+from abs_agent.models.limits.limiter import AdaptiveLimiter
 from abs_agent.models.litellm import library
-from abs_agent.models.litellm.faults import Passing, Refused, brief, classify
+from abs_agent.models.litellm.faults import Refused, TransientFault, brief, classify
 from abs_agent.models.litellm.replies import Choice, read_choices
 from abs_agent.models.litellm.routes import Address, Route
 from abs_agent.models.litellm.traits import OPTIONAL, Traits
@@ -30,11 +30,11 @@ _backoff = wait_random_exponential(multiplier=0.5, max=20)
 
 
 @dataclass(slots=True)
-class Shared:
+class EndpointState:
     """What every search on one model and endpoint has in common, on whichever event loop it runs."""
 
     traits: Traits = field(default_factory=Traits)
-    gate: Gate = field(default_factory=lambda: Gate(MOST_AT_ONCE))
+    limiter: AdaptiveLimiter = field(default_factory=lambda: AdaptiveLimiter(MOST_AT_ONCE))
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -50,19 +50,19 @@ class Response:
 
 class Endpoint:
     def __init__(
-        self, name: str, route: Route, shared: Shared, concurrency: int | None, options: ModelOptions
+        self, name: str, route: Route, state: EndpointState, concurrency: int | None, options: ModelOptions
     ) -> None:
-        self.name, self.route, self.shared, self.options = name, route, shared, options
-        self._own_gate = Gate(concurrency) if concurrency else None
+        self.name, self.route, self.state, self.options = name, route, state, options
+        self._own_limiter = AdaptiveLimiter(concurrency) if concurrency else None
 
     @property
     def traits(self) -> Traits:
-        return self.shared.traits
+        return self.state.traits
 
     def learn(self, change: Callable[[Traits], Traits | None]) -> bool:
-        with self.shared.lock:
-            changed = change(self.shared.traits)
-            self.shared.traits = changed or self.shared.traits
+        with self.state.lock:
+            changed = change(self.state.traits)
+            self.state.traits = changed or self.state.traits
         return changed is not None
 
     async def source(self) -> str:
@@ -73,7 +73,7 @@ class Endpoint:
     async def connect(self) -> None:
         if slots := (await self.route.address()).slots:
             self.learn(lambda traits: replace(traits, per_call=min(traits.per_call, slots)))
-            self.shared.gate.cap(slots)
+            self.state.limiter.cap(slots)
 
     async def call(self, request: Request, call: Call) -> Response | None:
         """None when a refusal changed the traits, so that the call has to be planned again."""
@@ -114,31 +114,35 @@ class Endpoint:
             return met[fault.kind] >= _ATTEMPTS[fault.kind] or fault.wait > _LONGEST_WAIT
 
         retrying = AsyncRetrying(
-            sleep=anyio.sleep, retry=retry_if_exception_type(Passing), wait=_wait, stop=give_up, reraise=True
+            sleep=anyio.sleep,
+            retry=retry_if_exception_type(TransientFault),
+            wait=_wait,
+            stop=give_up,
+            reraise=True,
         )
         try:
             response: Response = await retrying(self._attempt, request, sent)
-        except Passing as fault:
+        except TransientFault as fault:
             place = (await self.route.address()).place
             raise CallFailed(_lost(self.name, place, fault)) from None
         return response
 
     async def _attempt(self, request: Request, sent: Mapping[str, Any]) -> Response:
-        gate = self.shared.gate
+        limiter = self.state.limiter
         async with (
-            self._own_gate.passage() if self._own_gate else nullcontext(),
-            gate.passage() as entered_at,
+            self._own_limiter.slot() if self._own_limiter else nullcontext(),
+            limiter.slot() as entered_at,
         ):
             address = await self.route.address()
             if request.preamble:
                 await self.route.expect(request.messages[: request.preamble])
             outcome = await self._send(address, request, sent)
             if isinstance(outcome, Response):
-                gate.grow()
+                limiter.grow()
                 return outcome
             # A server that queues calls, where another would refuse them, shows its load as time-outs.
-            if isinstance(outcome, Passing) and outcome.kind in ("busy", "slow"):
-                gate.shrink(entered_at)
+            if isinstance(outcome, TransientFault) and outcome.kind in ("busy", "slow"):
+                limiter.shrink(entered_at)
         raise outcome
 
     async def _send(
@@ -161,12 +165,12 @@ class Endpoint:
                 if address.provider == "ollama" and raw.usage.completion_tokens >= sent["max_tokens"]:
                     raw.choices[0].finish_reason = "length"
                 return _read(raw, body, request)
-        except Passing as fault:
+        except TransientFault as fault:
             return fault
         except Exception as error:
             secrets = [address.arguments.get("api_key") or "", *self.options.secrets()]
             return classify(error, self.name, address.place, address.key_name, secrets)
-        return Passing("slow", f"no reply in {address.timeout:g} s")
+        return TransientFault("slow", f"no reply in {address.timeout:g} s")
 
 
 def _seed(request: Request, call: Call) -> int:
@@ -181,7 +185,7 @@ def _read(raw: Any, body: Any, request: Request) -> Response:
     read = _count(usage, "prompt_tokens")
     # On some routes LiteLLM turns an error body with status 200 into an empty success.
     if not choices or not (read or any(choice.length or choice.filtered for choice in choices)):
-        raise Passing("broken", "an empty response")
+        raise TransientFault("broken", "an empty response")
     reasoning = _count(getattr(usage, "completion_tokens_details", None), "reasoning_tokens")
     return Response(
         choices,
@@ -196,9 +200,9 @@ def _count(holder: Any, name: str) -> int:
     return max(0, int(getattr(holder, name, 0) or 0))
 
 
-def _fault(state: RetryCallState) -> Passing:
+def _fault(state: RetryCallState) -> TransientFault:
     fault = state.outcome and state.outcome.exception()
-    assert isinstance(fault, Passing)
+    assert isinstance(fault, TransientFault)
     return fault
 
 
@@ -206,7 +210,7 @@ def _wait(state: RetryCallState) -> float:
     return _fault(state).wait + _backoff(state)
 
 
-def _lost(name: str, place: str, fault: Passing) -> str:
+def _lost(name: str, place: str, fault: TransientFault) -> str:
     if fault.kind == "unreachable":
         return f"{place} cannot be reached ({fault}). Check --api-base, the server and the network."
     if fault.wait > _LONGEST_WAIT:

@@ -34,7 +34,7 @@ _KEY_SHAPES = re.compile(
 )
 
 
-class Passing(Exception):
+class TransientFault(Exception):
     """A failure that another attempt may not meet."""
 
     def __init__(
@@ -81,8 +81,8 @@ def classify(error: Exception, name: str, place: str, key_name: str, secrets: It
             f"{name} needs a package that is not installed ({missing}). Install it with pip."
         )
     if any(_UNREACHABLE.match(type(cause).__name__) for cause in causes) or "cannot connect to host" in text:
-        return Passing("unreachable", quoted)
-    return Passing(
+        return TransientFault("unreachable", quoted)
+    return TransientFault(
         "busy" if status in (429, 529) else "slow" if status == 408 else "broken", quoted, _wait(error)
     )
 

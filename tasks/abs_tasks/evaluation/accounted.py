@@ -12,7 +12,7 @@ from abs_agent.errors import BudgetSpent, CallFailed, ContextOverflow
 from abs_agent.models.limits.allowance import Allowance, Call, PromptSizes
 from abs_agent.models.litellm.endpoint import Endpoint, Response
 from abs_agent.models.protocol import Reply, Request
-from abs_agent.models.sampling.sampler import Sampler
+from abs_agent.models.sampling.provider_model import ProviderModel
 from abs_agent.models.usage import Usage
 from abs_tasks.evaluation.agenda import Pending
 from abs_tasks.evaluation.ledger import Accounts
@@ -20,7 +20,7 @@ from abs_tasks.evaluation.ledger import Accounts
 _SETTLE_SECONDS = 10
 
 
-class Tab:
+class QuestionUsage:
     """What one question drew on the accounts, and whether anything outside it cut it short."""
 
     def __init__(self, accounts: Accounts) -> None:
@@ -31,13 +31,13 @@ class Tab:
 
     def attach(self, agent: Agent) -> Agent:
         agent = copy.copy(agent)
-        if not isinstance(agent.model, Sampler):
+        if not isinstance(agent.model, ProviderModel):
             raise TypeError("an evaluation needs a model that open_model made")
         judges_itself = agent.verifier is agent.model
         agent.model = _AccountedSampler(agent.model, self)
         if judges_itself:
             agent.verifier = agent.model
-        elif isinstance(agent.verifier, Sampler):
+        elif isinstance(agent.verifier, ProviderModel):
             agent.verifier = _AccountedSampler(agent.verifier, self)
         return agent
 
@@ -52,10 +52,10 @@ class Tab:
                 await self.accounts.settle(ticket, usage())
 
 
-class _AccountedSampler(Sampler):
+class _AccountedSampler(ProviderModel):
     """A subclass, since a wrapper would hide the model's price from the question's own budget."""
 
-    def __init__(self, model: Sampler, tab: Tab) -> None:
+    def __init__(self, model: ProviderModel, tab: QuestionUsage) -> None:
         super().__init__(_AccountedEndpoint(model.endpoint, tab), model.cache)
         self.max_reply_tokens = model.max_reply_tokens
         self._tab = tab
@@ -70,7 +70,7 @@ class _AccountedSampler(Sampler):
 
 
 class _AccountedEndpoint(Endpoint):
-    def __init__(self, endpoint: Endpoint, tab: Tab) -> None:
+    def __init__(self, endpoint: Endpoint, tab: QuestionUsage) -> None:
         vars(self).update(vars(endpoint))
         self._tab = tab
 
@@ -85,3 +85,6 @@ class _AccountedEndpoint(Endpoint):
                 if not isinstance(failure, ContextOverflow):
                     self._tab.cut_short = self._tab.cut_short or Pending("failure", str(failure))
                 raise
+
+
+Tab = QuestionUsage

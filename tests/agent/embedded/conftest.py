@@ -28,5 +28,5 @@ def hub(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def shelf(tmp_path):
+def folder(tmp_path):
     return tmp_path / "models" / "maker--tiny"

@@ -37,8 +37,8 @@ def log_probabilities(config, weight, ids):
         attention = np.exp(log_softmax(q @ k.swapaxes(1, 2) / size**0.5 + future))
         x = x + project((attention @ v).swapaxes(0, 1).reshape(len(ids), -1), f"{layer}.self_attn.o_proj")
         h = norm(x, f"{layer}.post_attention_layernorm")
-        gate = project(h, f"{layer}.mlp.gate_proj")
-        hidden = gate / (1 + np.exp(-gate)) * project(h, f"{layer}.mlp.up_proj")
+        limiter = project(h, f"{layer}.mlp.gate_proj")
+        hidden = limiter / (1 + np.exp(-limiter)) * project(h, f"{layer}.mlp.up_proj")
         x = x + project(hidden, f"{layer}.mlp.down_proj")
     output = "model.embed_tokens" if config["tie_word_embeddings"] else "lm_head"
     return log_softmax(project(norm(x, "model.norm"), output))

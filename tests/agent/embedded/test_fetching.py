@@ -20,30 +20,30 @@ def starts(hub, name=SHARD):
     return [start for file, start in hub.downloads if file == name]
 
 
-async def interrupt_download(hub, shelf):
+async def interrupt_download(hub, folder):
     hub.fault = "stall"
     async with anyio.create_task_group() as group:
         group.start_soon(MODEL.fingerprint)
         await until(
-            lambda: starts(hub) and any(p.stat().st_size >= FIRST_PART for p in shelf.rglob("*.part"))
+            lambda: starts(hub) and any(p.stat().st_size >= FIRST_PART for p in folder.rglob("*.part"))
         )
         group.cancel_scope.cancel()
     hub.fault = None
 
 
-async def test_first_use_states_the_size_and_keeps_only_the_model(hub, shelf, capfd):
+async def test_first_use_states_the_size_and_keeps_only_the_model(hub, folder, capfd):
     fingerprint = await MODEL.fingerprint()
     out, err = capfd.readouterr()
     assert out == ""
     assert err.startswith("Downloading maker/tiny (13 MB)")
     assert "Downloading [##########] 100%" in err and "Converting [##########] 100%" in err
-    assert fingerprint == hashlib.sha256((shelf / "model.gguf").read_bytes()).hexdigest()
-    assert {path.name for path in shelf.iterdir()} - {"lock"} == {"model.gguf", "record.json"}
+    assert fingerprint == hashlib.sha256((folder / "model.gguf").read_bytes()).hexdigest()
+    assert {path.name for path in folder.iterdir()} - {"lock"} == {"model.gguf", "record.json"}
     assert workers() == []
 
     requests = hub.requests
     assert await MODEL.fingerprint() == fingerprint
-    os.utime(shelf / "model.gguf", (1, 1))  # As after restoring a backup.
+    os.utime(folder / "model.gguf", (1, 1))  # As after restoring a backup.
     assert await MODEL.fingerprint() == fingerprint
     await MODEL.server()
     assert hub.requests == requests
@@ -51,11 +51,11 @@ async def test_first_use_states_the_size_and_keeps_only_the_model(hub, shelf, ca
 
 
 @pytest.mark.parametrize(("fault", "resumes_at"), [(None, FIRST_PART), ("no ranges", 0)])
-async def test_cancelled_download_leaves_no_process_and_goes_on_later(hub, shelf, fault, resumes_at):
-    await interrupt_download(hub, shelf)
+async def test_cancelled_download_leaves_no_process_and_goes_on_later(hub, folder, fault, resumes_at):
+    await interrupt_download(hub, folder)
     assert workers() == []
-    assert not (shelf / "model.gguf").exists()
-    (shelf / "unfinished" / "draft.gguf").write_bytes(b"half a conversion")
+    assert not (folder / "model.gguf").exists()
+    (folder / "unfinished" / "draft.gguf").write_bytes(b"half a conversion")
     hub.fault = fault
     await MODEL.server()
     assert starts(hub) == [0, resumes_at]
@@ -85,9 +85,9 @@ async def test_weights_in_the_users_hub_cache_are_used_and_left_there(hub, tmp_p
     assert cached.read_bytes() == hub.repositories["maker/tiny"][SHARD]
 
 
-async def test_ready_made_gguf_is_used_as_it_is_from_a_repository_or_a_path(hub, shelf, tmp_path):
+async def test_ready_made_gguf_is_used_as_it_is_from_a_repository_or_a_path(hub, folder, tmp_path):
     fingerprint = await MODEL.fingerprint()
-    content = (shelf / "model.gguf").read_bytes()
+    content = (folder / "model.gguf").read_bytes()
     hub.repositories["maker/tiny-GGUF"] = {"tiny-f16.gguf": b"large", "tiny-Q8_0.gguf": content}
     assert await EmbeddedModel("maker/tiny-GGUF").fingerprint() == fingerprint
 
@@ -139,8 +139,8 @@ async def test_unusable_folder_names_the_setting(hub, tmp_path):
         await MODEL.fingerprint()
 
 
-async def test_record_of_a_newer_version_is_refused(hub, shelf):
-    shelf.mkdir(parents=True)
-    (shelf / "record.json").write_text('{"version": 2}')
+async def test_record_of_a_newer_version_is_refused(hub, folder):
+    folder.mkdir(parents=True)
+    (folder / "record.json").write_text('{"version": 2}')
     with pytest.raises(InputError, match="newer abs-agent"):
         await MODEL.fingerprint()

@@ -100,10 +100,10 @@ async def test_two_processes_download_once(hub):
     assert sorted(hub.downloads) == sorted((name, 0) for name in hub.repositories["maker/tiny"])
 
 
-async def test_model_that_will_not_load_is_one_line_with_the_cause(hub, shelf, tmp_path):
+async def test_model_that_will_not_load_is_one_line_with_the_cause(hub, folder, tmp_path):
     await MODEL.fingerprint()
     odd = tmp_path / "odd.gguf"
-    odd.write_bytes((shelf / "model.gguf").read_bytes().replace(b"llama", b"alien"))
+    odd.write_bytes((folder / "model.gguf").read_bytes().replace(b"llama", b"alien"))
     with pytest.raises(ProviderError, match=r"^Could not start [^\n]*architecture[^\n]*alien[^\n]*$"):
         await EmbeddedModel(str(odd)).server()
     assert workers() == []

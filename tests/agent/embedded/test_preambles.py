@@ -1,6 +1,6 @@
 from abs_agent.models import Message, Request, open_model
 from abs_agent.models.embedded import EmbeddedModel, process
-from abs_agent.models.embedded.store import Shelf
+from abs_agent.models.embedded.store import ModelFolder
 from tests.agent.embedded.calls import SMALL
 
 PREAMBLE = (Message("system", "Answer in one word. " * 30),)
@@ -18,7 +18,7 @@ async def ask_a_new_server(name):
 
 async def test_a_preamble_is_read_once_across_servers_and_again_if_its_file_is_damaged(tmp_path, monkeypatch):
     await EmbeddedModel(SMALL).fingerprint()
-    name = f"local/{Shelf.of(SMALL).model}"
+    name = f"local/{ModelFolder.of(SMALL).model}"
     monkeypatch.setenv("ABS_MODEL_DIR", str(tmp_path))
     try:
         first = await ask_a_new_server(name)

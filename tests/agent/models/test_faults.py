@@ -224,15 +224,15 @@ async def test_concurrency_shrinks_for_every_search_on_429_and_grows_back():
         await asyncio.gather(*(model_on(server, cache=False).complete(ask()) for _ in range(calls)))
 
     with Crowded(numbered) as server:
-        gate = model_on(server).endpoint.shared.gate
+        limiter = model_on(server).endpoint.state.limiter
         await model_on(server).complete(ask())
-        gate.cap(16)
+        limiter.cap(16)
         while not crowd["refused"]:
             await flood(32)
-        assert gate.limit < 16
+        assert limiter.limit < 16
         crowd["limit"] = 100
         await flood(64)
-        assert gate.limit == 16
+        assert limiter.limit == 16
 
 
 def test_event_loops_in_turn_and_at_once_share_the_limit_and_leave_no_connection():

@@ -23,7 +23,7 @@ SHORTER_REPLY = "The budget left room for only a shortened reply."
 _MOST_REFUSALS = 16
 
 
-class Drawing:
+class SampleBatch:
     def __init__(
         self, endpoint: Endpoint, cache: ResponseCache | None, request: Request, allowance: Allowance
     ) -> None:

@@ -19,7 +19,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 
-class Turnstile(ThreadingTCPServer):
+class SerialProxy(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 256
 
@@ -36,7 +36,7 @@ class Turnstile(ThreadingTCPServer):
 
 
 class _Request(BaseHTTPRequestHandler):
-    server: Turnstile
+    server: SerialProxy
 
     def do_POST(self) -> None:
         given = self.headers.get("Authorization", "")

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager
 
 
-class Gate:
+class AdaptiveLimiter:
     """First come, first served. Event loops in several threads may share one, which anyio's cannot do."""
 
     def __init__(self, ceiling: int) -> None:

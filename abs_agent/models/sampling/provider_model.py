@@ -7,12 +7,12 @@ from abs_agent.models.limits.allowance import Allowance, PromptSizes, worst_call
 from abs_agent.models.limits.prices import Price
 from abs_agent.models.litellm.endpoint import Endpoint
 from abs_agent.models.protocol import Reply, Request
+from abs_agent.models.sampling.batch import SampleBatch
 from abs_agent.models.sampling.cache import ResponseCache
-from abs_agent.models.sampling.drawing import Drawing
 from abs_agent.models.usage import Usage
 
 
-class Sampler:
+class ProviderModel:
     def __init__(self, endpoint: Endpoint, cache: ResponseCache | None) -> None:
         self.endpoint, self.cache = endpoint, cache
         self.max_reply_tokens: int | None = None
@@ -41,7 +41,7 @@ class Sampler:
     async def draw(self, request: Request, allowance: Allowance) -> Reply:
         if request.n < 1 or request.max_tokens < 1:
             raise InputError("A request needs n and max_tokens of at least 1.")
-        return await Drawing(self.endpoint, self.cache, self._capped(request), allowance).run()
+        return await SampleBatch(self.endpoint, self.cache, self._capped(request), allowance).run()
 
     def _capped(self, request: Request) -> Request:
         if not (limit := self.max_reply_tokens):
