@@ -17,7 +17,7 @@ from abs_agent.events import Event, Listener
 from abs_agent.methods import Method, make_method
 from abs_agent.models import Budget, Model, open_model
 from abs_agent.models.options import ModelOptions
-from abs_agent.models.sampling.provider_model import ProviderModel
+from abs_agent.models.room import FixedRoom
 from abs_agent.result import Result
 from abs_agent.search.runtime.run import SearchRun
 from abs_agent.task import Profile, Task
@@ -81,17 +81,17 @@ class Agent:
             # One provider's key must never be sent to another.
             verifier = (open_own if _provider(verifier) == _provider(model.name) else open_any)(verifier)
         self.verifier = verifier or model
-        for each in (self.model, self.verifier):
-            if max_reply_tokens and isinstance(each, ProviderModel):
-                each.max_reply_tokens = max_reply_tokens
 
     async def solve(
         self, task: Task[Any], *, on_event: Listener | None = None, trace: str | Path | None = None
     ) -> Result:
         """Search for an answer. The trace is written to `trace` even if the search fails or is cancelled."""
-        run = SearchRun(
-            task, self.model, self.verifier, self.method, self.budget, self.seed, self.profile, on_event
-        )
+        model, verifier = self._with_room(self.model), self.verifier
+        if verifier is self.model:
+            verifier = model
+        elif not callable(verifier):
+            verifier = self._with_room(verifier)
+        run = SearchRun(task, model, verifier, self.method, self.budget, self.seed, self.profile, on_event)
         if trace is not None:
             _check_writable(Path(trace))
         try:
@@ -139,6 +139,9 @@ class Agent:
                 group.start_soon(search)
                 yield receive
                 group.cancel_scope.cancel()
+
+    def _with_room(self, model: Model) -> Model:
+        return FixedRoom(model, self.max_reply_tokens) if self.max_reply_tokens else model
 
 
 def _provider(name: str) -> str:

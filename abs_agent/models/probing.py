@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from abs_agent.models.limits.context import call_context
 from abs_agent.models.limits.prices import UNKNOWN
+from abs_agent.models.litellm.traits import Traits
 from abs_agent.models.protocol import Message, Model, Request
-from abs_agent.models.sampling.provider_model import ProviderModel
 from abs_agent.models.usage import Usage
+from abs_agent.models.wrapping import priced_models
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,16 +34,16 @@ class Abilities:
 
 async def probe(model: Model) -> Abilities:
     """Make two small requests, past the cache, like those of a search."""
-    if isinstance(model, ProviderModel):
-        model = ProviderModel(model.endpoint, cache=None)
     step = Message("user", "Name a colour.")
-    steps = await model.complete(Request((step,), n=2, max_tokens=8, stop=("END",)))
     question = Message("user", "Is 2 + 2 = 4? Answer yes or no.")
-    verdict = await model.complete(
-        Request((question,), temperature=0, max_tokens=4, top_logprobs=10, purpose="verification")
-    )
+    with call_context(use_cache=False):
+        steps = await model.complete(Request((step,), n=2, max_tokens=8, stop=("END",)))
+        verdict = await model.complete(
+            Request((question,), temperature=0, max_tokens=4, top_logprobs=10, purpose="verification")
+        )
     tokens = [token for completion in verdict.completions for token in completion.tokens or ()]
-    traits = model.endpoint.traits if isinstance(model, ProviderModel) else None
+    priced = next(iter(priced_models(model)), None)
+    traits: Traits | None = getattr(priced, "traits", None)
     return Abilities(
         n=len(steps.completions) == 2 and (traits.per_call > 1 if traits else steps.usage.calls <= 1),
         logprobs=any(completion.tokens for completion in steps.completions + verdict.completions),
@@ -50,7 +52,7 @@ async def probe(model: Model) -> Abilities:
         temperature="temperature" not in traits.refused if traits else None,
         seed="seed" not in traits.refused if traits else None,
         thinking=bool(traits.thinks) if traits else None,
-        price_known=isinstance(model, ProviderModel) and await model.price() != UNKNOWN,
+        price_known=priced is not None and await priced.price() != UNKNOWN,
         usage=steps.usage + verdict.usage,
         notes=tuple(dict.fromkeys(steps.notes + verdict.notes)),
     )

@@ -18,7 +18,7 @@ class Request:
     n: int = 1
     """How many samples to draw."""
     first_sample: int = 0
-    """The number of the first sample. SampleBatch again from a prompt continues the count, so samples differ."""
+    """The number of the first sample. Drawing again from a prompt continues the count, so samples differ."""
     temperature: float = 0.7
     max_tokens: int = 512
     """The most that each sample's visible text may take."""

@@ -9,6 +9,8 @@ from abs_agent.models.limits.prices import Price
 from abs_agent.models.protocol import Message
 from abs_agent.models.usage import Usage
 
+FEWER_SAMPLES = "The budget left room for fewer samples than the method asked for."
+SHORTER_REPLY = "The budget left room for only a shortened reply."
 # A chat template adds marks around each message, and may add a system prompt of its own.
 _MESSAGE_TOKENS = 8
 _TEMPLATE_TOKENS = 96

@@ -1,11 +1,10 @@
 """A limit on calls at once, which shrinks when the provider pushes back and grows again."""
 
-import asyncio
 import threading
-from collections import deque
 from collections.abc import AsyncIterator
-from concurrent.futures import Future
 from contextlib import asynccontextmanager
+
+import aiologic
 
 
 class AdaptiveLimiter:
@@ -14,48 +13,43 @@ class AdaptiveLimiter:
     def __init__(self, ceiling: int) -> None:
         self.ceiling = ceiling
         self.limit = float(ceiling)
-        self._inside = 0
+        self._free = aiologic.Semaphore(ceiling)
+        self._slots = ceiling
+        """Free and taken. It follows `limit` down only as calls end."""
         self._shrinks = 0
-        self._waiting: deque[Future[None]] = deque()
         self._lock = threading.Lock()
 
     @asynccontextmanager
-    async def passage(self) -> AsyncIterator[int]:
+    async def slot(self) -> AsyncIterator[int]:
         """Gives the value to hand to `shrink`, should this call be pushed back."""
-        turn: Future[None] = Future()
-        with self._lock:
-            self._waiting.append(turn)
-            self._admit()
+        await self._free.async_acquire()
         try:
-            if not turn.done():
-                await asyncio.wrap_future(turn)
             yield self._shrinks
         finally:
             with self._lock:
-                if not turn.cancel():
-                    self._inside -= 1
-                    self._admit()
+                self._slots -= 1
+                self._set_limit(self.limit)
 
     def cap(self, ceiling: int) -> None:
         with self._lock:
             self.ceiling = ceiling
-            self.limit = min(self.limit, ceiling)
+            self._set_limit(self.limit)
 
     def shrink(self, entered_at: int) -> None:
         with self._lock:
             # Calls that were sent together are refused together, and that is one signal.
             if entered_at == self._shrinks:
                 self._shrinks += 1
-                self.limit = max(1.0, min(self.limit, self._inside) / 2)
+                self._set_limit(min(self.limit, self._slots - self._free.value) / 2)
 
     def grow(self) -> None:
         with self._lock:
-            self.limit = min(self.ceiling, self.limit + 0.5)
-            self._admit()
+            self._set_limit(self.limit + 0.5)
 
-    def _admit(self) -> None:
-        while self._waiting and self._inside < int(self.limit):
-            turn = self._waiting.popleft()
-            if turn.set_running_or_notify_cancel():
-                self._inside += 1
-                turn.set_result(None)
+    def _set_limit(self, limit: float) -> None:
+        self.limit = max(1.0, min(limit, self.ceiling))
+        while self._slots > int(self.limit) and self._free.green_acquire(blocking=False):
+            self._slots -= 1
+        while self._slots < int(self.limit):
+            self._slots += 1
+            self._free.release()

@@ -1,34 +1,21 @@
 """Counts what a search uses, and reserves each call's worst case so that no limit is passed."""
 
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol
 
 import anyio
 
 from abs_agent.errors import BudgetSpent, InputError
-from abs_agent.models.limits.allowance import Allowance, PromptSizes, worst_call
+from abs_agent.models.limits.allowance import Allowance, PromptSizes
 from abs_agent.models.limits.budget import Budget, limit_passed
+from abs_agent.models.limits.context import PricedModel, call_context
 from abs_agent.models.limits.prices import UNKNOWN, Price
 from abs_agent.models.protocol import Model, Reply, Request
-from abs_agent.models.sampling.batch import FEWER_SAMPLES, SHORTER_REPLY
-from abs_agent.models.sampling.provider_model import ProviderModel
 from abs_agent.models.usage import Usage
-
-
-class _Bounded(Protocol):
-    """A model that can keep within an allowance."""
-
-    @property
-    def name(self) -> str: ...
-
-    async def price(self) -> Price: ...
-
-    def worst_case(self, request: Request, price: Price) -> Usage: ...
-
-    async def draw(self, request: Request, allowance: Allowance) -> Reply: ...
+from abs_agent.models.wrapping import ModelWrapper, budgeted, priced_models
 
 
 @dataclass(eq=False, slots=True)
@@ -52,16 +39,25 @@ class Meter:
         self.budget = budget or Budget()
         self.generation = Usage()
         self.verification = Usage()
-        self._models: list[_Bounded] = []
+        self._models: list[PricedModel] = []
         self._waiting: deque[_Reservation] = deque()
         self._running: list[_Reservation] = []
 
     def watch(self, model: Model) -> Model:
-        bounded = model if isinstance(model, ProviderModel) else _OwnModel(model)
-        self._models.append(bounded)
-        return _Metered(self, bounded, PromptSizes())
+        metered = _MeteredModel(budgeted(model), self)
+        self._models += priced_models(metered)
+        return metered
 
-    async def _complete(self, model: _Bounded, sizes: PromptSizes, request: Request) -> Reply:
+    def _count(self, purpose: str, usage: Usage) -> None:
+        if purpose == "verification":
+            self.verification += usage
+        else:
+            self.generation += usage
+
+    @asynccontextmanager
+    async def _reserve(
+        self, model: PricedModel, request: Request, purpose: str, sizes: PromptSizes
+    ) -> AsyncIterator[Allowance]:
         allowance, reservation = Allowance(), _Reservation()
         try:
             if self.budget.limits_calls:
@@ -73,12 +69,9 @@ class Meter:
                     allowance = Allowance(self.budget, self.generation + self.verification, sizes)
                 else:
                     allowance = Allowance(self.budget, self._all_but(reservation.reserved))
-            return await model.draw(request, allowance)
+            yield allowance
         finally:
-            if request.purpose == "verification":
-                self.verification += allowance.used
-            else:
-                self.generation += allowance.used
+            self._count(purpose, allowance.used)
             if self.budget.limits_calls:
                 sizes.adopt(allowance.sizes)
                 (self._running if reservation.admitted.is_set() else self._waiting).remove(reservation)
@@ -92,10 +85,10 @@ class Meter:
             cost=(self.budget.max_cost or 0.0) * (1 - 1e-12) - (reserved.cost or 0.0),
         )
 
-    async def _price(self, model: _Bounded) -> Price:
+    async def _price(self, model: PricedModel) -> Price:
         if self.budget.max_cost is None:
             return UNKNOWN
-        for watched in self._models:
+        for watched in (*self._models, model):
             if await watched.price() == UNKNOWN:
                 raise InputError(
                     f"The price of {watched.name} is unknown, so a cost limit cannot be kept. "
@@ -118,47 +111,25 @@ class Meter:
             reservation.admitted.set()
 
 
-@dataclass(frozen=True, slots=True)
-class _Metered:
-    meter: Meter
-    model: _Bounded
-    sizes: PromptSizes
-
-    @property
-    def name(self) -> str:
-        return self.model.name
+class _MeteredModel(ModelWrapper):
+    def __init__(self, model: Model, meter: Meter) -> None:
+        super().__init__(model)
+        self._meter = meter
+        self._sizes: defaultdict[str, PromptSizes] = defaultdict(PromptSizes)
 
     async def complete(self, request: Request) -> Reply:
-        return await self.meter._complete(self.model, self.sizes, request)
+        meter, reserved = self._meter, False
 
+        def reserve(model: PricedModel, inner: Request) -> AbstractAsyncContextManager[Allowance]:
+            nonlocal reserved
+            reserved = True
+            return meter._reserve(model, inner, request.purpose, self._sizes[model.name])
 
-@dataclass(frozen=True, slots=True)
-class _OwnModel:
-    """A user's model, which might make a call of its own for every sample."""
-
-    model: Model
-
-    @property
-    def name(self) -> str:
-        return self.model.name
-
-    async def price(self) -> Price:
-        return UNKNOWN
-
-    def worst_case(self, request: Request, price: Price) -> Usage:
-        one = worst_call(price, PromptSizes().bound(request.messages), 1, request.max_tokens)
-        return sum([one] * request.n, Usage())
-
-    async def draw(self, request: Request, allowance: Allowance) -> Reply:
-        prompt = allowance.sizes.bound(request.messages)
-        notes: tuple[str, ...] = ()
-        if n := len(allowance.plan(range(request.n), 1, request.max_tokens, prompt, UNKNOWN)):
-            if n < request.n:
-                request, notes = replace(request, n=n), (FEWER_SAMPLES,)
-        elif tokens := allowance.longest_reply(1, request.max_tokens, prompt, UNKNOWN):
-            request, notes = replace(request, n=1, max_tokens=tokens), (SHORTER_REPLY,)
-        else:
-            raise BudgetSpent(allowance.refusal(worst_call(UNKNOWN, prompt, 1, 1)))
-        reply = await self.model.complete(request)
-        allowance.used = reply.usage
-        return replace(reply, notes=reply.notes + notes)
+        if passed := limit_passed(meter.budget, meter.generation + meter.verification):
+            raise BudgetSpent(passed)
+        with call_context(reserve=reserve):
+            reply = await self.model.complete(request)
+        if not reserved:
+            # A wrapper answered by itself.
+            meter._count(request.purpose, reply.usage)
+        return reply

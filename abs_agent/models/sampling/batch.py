@@ -7,7 +7,8 @@ from dataclasses import replace
 import anyio
 
 from abs_agent.errors import BudgetSpent, CallFailed, ContextOverflow, InputError, ProviderError
-from abs_agent.models.limits.allowance import Allowance, Call, worst_call
+from abs_agent.models.limits.allowance import FEWER_SAMPLES, SHORTER_REPLY, Allowance, Call, worst_call
+from abs_agent.models.limits.context import current_context
 from abs_agent.models.limits.prices import UNKNOWN
 from abs_agent.models.litellm.endpoint import Endpoint, Response
 from abs_agent.models.litellm.replies import Choice
@@ -17,8 +18,6 @@ from abs_agent.models.sampling.cache import CacheUnusable, ResponseCache, cache_
 from abs_agent.models.sampling.samples import Sample, usage_of
 from abs_agent.models.usage import Usage
 
-FEWER_SAMPLES = "The budget left room for fewer samples than the method asked for."
-SHORTER_REPLY = "The budget left room for only a shortened reply."
 # Each refusal gives up something for good, so this many in a row means that nothing will help.
 _MOST_REFUSALS = 16
 
@@ -100,7 +99,8 @@ class SampleBatch:
 
     async def _send(self, call: Call, traits: Traits, shortened: int | None, wave: anyio.CancelScope) -> None:
         try:
-            response = await self.endpoint.call(self.request, call)
+            async with current_context().around_call():
+                response = await self.endpoint.call(self.request, call)
         except CallFailed as fault:
             self.lost.update(dict.fromkeys(call.samples, fault))
         except (ProviderError, InputError) as error:

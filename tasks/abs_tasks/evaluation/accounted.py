@@ -4,16 +4,16 @@ import copy
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 import anyio
 
 from abs_agent import Agent
 from abs_agent.errors import BudgetSpent, CallFailed, ContextOverflow
-from abs_agent.models.limits.allowance import Allowance, Call, PromptSizes
-from abs_agent.models.litellm.endpoint import Endpoint, Response
-from abs_agent.models.protocol import Reply, Request
-from abs_agent.models.sampling.provider_model import ProviderModel
-from abs_agent.models.usage import Usage
+from abs_agent.models import Model, Reply, Request, Usage
+from abs_agent.models.limits.allowance import Allowance, PromptSizes
+from abs_agent.models.limits.context import PricedModel, Reserve, call_context, current_context
+from abs_agent.models.wrapping import ModelWrapper, budgeted
 from abs_tasks.evaluation.agenda import Pending
 from abs_tasks.evaluation.ledger import Accounts
 
@@ -21,7 +21,7 @@ _SETTLE_SECONDS = 10
 
 
 class QuestionUsage:
-    """What one question drew on the accounts, and whether anything outside it cut it short."""
+    """What one question drew on the run's budget, and whether anything outside it cut it short."""
 
     def __init__(self, accounts: Accounts) -> None:
         self.accounts = accounts
@@ -31,18 +31,39 @@ class QuestionUsage:
 
     def attach(self, agent: Agent) -> Agent:
         agent = copy.copy(agent)
-        if not isinstance(agent.model, ProviderModel):
-            raise TypeError("an evaluation needs a model that open_model made")
         judges_itself = agent.verifier is agent.model
-        agent.model = _AccountedSampler(agent.model, self)
+        agent.model = _AccountedModel(agent.model, self)
         if judges_itself:
             agent.verifier = agent.model
-        elif isinstance(agent.verifier, ProviderModel):
-            agent.verifier = _AccountedSampler(agent.verifier, self)
+        elif not callable(agent.verifier):
+            agent.verifier = _AccountedModel(agent.verifier, self)
         return agent
 
     @asynccontextmanager
-    async def ticket(self, usage: Callable[[], Usage] = Usage) -> AsyncIterator[str]:
+    async def reserve(self, own: Reserve, model: PricedModel, request: Request) -> AsyncIterator[Allowance]:
+        """Room in the question's `own` budget, and then in the run's."""
+        at_most = PromptSizes().bound(request.messages) + request.n * request.max_tokens
+        async with own(model, request) as allowance, self._ticket(lambda: allowance.used) as ticket:
+            if refusal := await self.accounts.reserve(ticket, at_most):
+                self.cut_short = Pending("budget", refusal)
+                raise BudgetSpent(refusal)
+            yield allowance
+
+    @asynccontextmanager
+    async def around_call(self) -> AsyncIterator[None]:
+        async with self._ticket() as ticket:
+            self.called = True
+            await self.accounts.take_turn(ticket)
+            try:
+                yield
+            except CallFailed as failure:
+                # A prompt that is too long will be as long next time, so it counts against the search.
+                if not isinstance(failure, ContextOverflow):
+                    self.cut_short = self.cut_short or Pending("failure", str(failure))
+                raise
+
+    @asynccontextmanager
+    async def _ticket(self, usage: Callable[[], Usage] = Usage) -> AsyncIterator[str]:
         ticket = uuid.uuid4().hex
         try:
             yield ticket
@@ -52,39 +73,15 @@ class QuestionUsage:
                 await self.accounts.settle(ticket, usage())
 
 
-class _AccountedSampler(ProviderModel):
-    """A subclass, since a wrapper would hide the model's price from the question's own budget."""
+class _AccountedModel(ModelWrapper):
+    def __init__(self, model: Model, usage: QuestionUsage) -> None:
+        super().__init__(budgeted(model))
+        self._usage = usage
 
-    def __init__(self, model: ProviderModel, tab: QuestionUsage) -> None:
-        super().__init__(_AccountedEndpoint(model.endpoint, tab), model.cache)
-        self.max_reply_tokens = model.max_reply_tokens
-        self._tab = tab
-
-    async def draw(self, request: Request, allowance: Allowance) -> Reply:
-        at_most = PromptSizes().bound(request.messages) + request.n * request.max_tokens
-        async with self._tab.ticket(lambda: allowance.used) as ticket:
-            if refusal := await self._tab.accounts.reserve(ticket, at_most):
-                self._tab.cut_short = Pending("budget", refusal)
-                raise BudgetSpent(refusal)
-            return await super().draw(request, allowance)
-
-
-class _AccountedEndpoint(Endpoint):
-    def __init__(self, endpoint: Endpoint, tab: QuestionUsage) -> None:
-        vars(self).update(vars(endpoint))
-        self._tab = tab
-
-    async def call(self, request: Request, call: Call) -> Response | None:
-        async with self._tab.ticket() as ticket:
-            self._tab.called = True
-            await self._tab.accounts.take_turn(ticket)
-            try:
-                return await super().call(request, call)
-            except CallFailed as failure:
-                # A prompt that is too long will be as long next time, so it counts against the search.
-                if not isinstance(failure, ContextOverflow):
-                    self._tab.cut_short = self._tab.cut_short or Pending("failure", str(failure))
-                raise
+    async def complete(self, request: Request) -> Reply:
+        reserve = partial(self._usage.reserve, current_context().reserve)
+        with call_context(reserve=reserve, around_call=self._usage.around_call):
+            return await self.model.complete(request)
 
 
 Tab = QuestionUsage
