@@ -18,6 +18,7 @@ from abs_agent.methods import Method, make_method
 from abs_agent.models import Budget, Model, open_model
 from abs_agent.models.options import ModelOptions
 from abs_agent.models.room import FixedRoom
+from abs_agent.models.wrapping import ready, start
 from abs_agent.result import Result
 from abs_agent.search.runtime.run import SearchRun
 from abs_agent.task import Profile, Task
@@ -81,6 +82,18 @@ class Agent:
             # One provider's key must never be sent to another.
             verifier = (open_own if _provider(verifier) == _provider(model.name) else open_any)(verifier)
         self.verifier = verifier or model
+
+    def start(self) -> None:
+        """Begin loading what the models need, in the background. Optional; it shortens the first call."""
+        start(self.model)
+        if not callable(self.verifier):
+            start(self.verifier)
+
+    async def ready(self) -> None:
+        """Wait until the models can be called at once. Optional; an embedded model is loaded by it."""
+        await ready(self.model)
+        if not callable(self.verifier):
+            await ready(self.verifier)
 
     async def solve(
         self, task: Task[Any], *, on_event: Listener | None = None, trace: str | Path | None = None

@@ -6,6 +6,7 @@ from abs_agent.models.opening import open_model
 from abs_agent.models.probing import Abilities, probe
 from abs_agent.models.protocol import Completion, Message, Model, Reply, Request, Token
 from abs_agent.models.usage import Usage
+from abs_agent.models.wrapping import ready
 
 __all__ = [
     "Abilities",
@@ -20,4 +21,5 @@ __all__ = [
     "Usage",
     "open_model",
     "probe",
+    "ready",
 ]

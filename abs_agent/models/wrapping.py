@@ -1,11 +1,13 @@
 """Models that wrap other models, ours and users', and how to see through them."""
 
+import inspect
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, cast
 from weakref import WeakSet
 
-from abs_agent.errors import BudgetSpent
+from abs_agent.errors import BudgetSpent, InputError, ProviderError
 from abs_agent.models.limits.allowance import FEWER_SAMPLES, SHORTER_REPLY, PromptSizes, worst_call
 from abs_agent.models.limits.context import PricedModel, call_context, current_context, unlimited
 from abs_agent.models.limits.prices import UNKNOWN, Price
@@ -56,6 +58,21 @@ def _held_by(holder: Any, seen: set[int]) -> list[PricedModel]:
     return [model for value in values for model in _held_by(value, seen)]
 
 
+def start(model: Model) -> None:
+    """Begin, without waiting, what the first call would otherwise wait for."""
+    for priced in priced_models(model):
+        if hasattr(priced, "start"):
+            priced.start()
+
+
+async def ready(model: Model) -> None:
+    """Wait until `model` can be called at once. A fault is left for the first call to report."""
+    for priced in priced_models(budgeted(model)):
+        if hasattr(priced, "ready"):
+            with suppress(ProviderError, InputError):
+                await priced.ready()
+
+
 def budgeted(model: Model) -> Model:
     """`model`, sure to keep within its allowance."""
     return model if priced_models(model) else _OwnModel(model)
@@ -70,6 +87,10 @@ class _OwnModel:
     @property
     def name(self) -> str:
         return self.model.name
+
+    async def ready(self) -> None:
+        if inspect.iscoroutinefunction(own := getattr(self.model, "ready", None)):
+            await own()
 
     async def price(self) -> Price:
         return UNKNOWN

@@ -37,6 +37,8 @@ class CallContext:
     around_call: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
     """Entered for each call to a provider, its retries included."""
     use_cache: bool = True
+    notify: Callable[[str], object] = lambda text: None
+    """Tells the user at once what a call is waiting for."""
 
 
 _current: ContextVar[CallContext] = ContextVar("call_context")

@@ -11,7 +11,7 @@ import anyio
 from abs_agent.errors import BudgetSpent, InputError
 from abs_agent.models.limits.allowance import Allowance, PromptSizes
 from abs_agent.models.limits.budget import Budget, limit_passed
-from abs_agent.models.limits.context import PricedModel, call_context
+from abs_agent.models.limits.context import PricedModel, call_context, current_context
 from abs_agent.models.limits.prices import UNKNOWN, Price
 from abs_agent.models.protocol import Model, Reply, Request
 from abs_agent.models.usage import Usage
@@ -35,8 +35,10 @@ class Meter:
     one has settled, so what it gets does not depend on which of those finished first.
     """
 
-    def __init__(self, budget: Budget | None = None) -> None:
+    def __init__(self, budget: Budget | None = None, on_note: Callable[[str], object] | None = None) -> None:
+        """`on_note` is told of a long wait as it begins."""
         self.budget = budget or Budget()
+        self._on_note = on_note
         self.generation = Usage()
         self.verification = Usage()
         self._models: list[PricedModel] = []
@@ -127,7 +129,7 @@ class _MeteredModel(ModelWrapper):
 
         if passed := limit_passed(meter.budget, meter.generation + meter.verification):
             raise BudgetSpent(passed)
-        with call_context(reserve=reserve):
+        with call_context(reserve=reserve, notify=meter._on_note or current_context().notify):
             reply = await self.model.complete(request)
         if not reserved:
             # A wrapper answered by itself.

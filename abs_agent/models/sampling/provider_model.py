@@ -6,6 +6,7 @@ from abs_agent.errors import InputError
 from abs_agent.models.limits.allowance import PromptSizes, worst_call
 from abs_agent.models.limits.context import current_context
 from abs_agent.models.limits.prices import Price
+from abs_agent.models.litellm import library
 from abs_agent.models.litellm.endpoint import Endpoint
 from abs_agent.models.litellm.traits import Traits
 from abs_agent.models.protocol import Reply, Request
@@ -38,6 +39,13 @@ class ProviderModel:
         cache = self.cache if context.use_cache else None
         async with context.reserve(self, request) as allowance:
             return await SampleBatch(self.endpoint, cache, request, allowance).run()
+
+    def start(self) -> None:
+        library.start_import()
+
+    async def ready(self) -> None:
+        await self.endpoint.connect()
+        await library.load()
 
     async def price(self) -> Price:
         return await self.endpoint.route.price()
