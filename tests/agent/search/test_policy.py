@@ -1,5 +1,6 @@
 import json
 import math
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -18,8 +19,9 @@ policies = st.builds(
 )
 
 
-def test_the_worked_cases_agree(shared):
-    cases = [json.loads(line) for line in (shared / "method/beam-widths.jsonl").read_text().splitlines()]
+def test_the_worked_cases_agree():
+    lines = Path(__file__).with_name("beam-widths.jsonl").read_text().splitlines()
+    cases = [json.loads(line) for line in lines]
     assert len(cases) == 80
     for case in cases:
         policy = EntropyBeam(**case["policy"])
