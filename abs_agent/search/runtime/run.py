@@ -10,7 +10,7 @@ import anyio
 
 from abs_agent.events import Listener
 from abs_agent.methods import Method
-from abs_agent.models import Budget, Meter, Model, Request
+from abs_agent.models import Budget, Meter, Model, Request, ready
 from abs_agent.result import Result, SearchUsage
 from abs_agent.search.node import Node
 from abs_agent.search.runtime.conclusion import conclude
@@ -37,7 +37,7 @@ class SearchRun:
         task = task.for_search(ModelFacts(model.name, profile))
         self._method = method
         self._timeout = budget.timeout
-        self._meter = Meter(budget)
+        self._meter = Meter(budget, on_note=lambda text: self._search.note(text))
         self._recorder = Recorder(task)
         self._verifier_name = "function" if callable(verifier) else verifier.name
         self._search = Search(
@@ -72,8 +72,12 @@ class SearchRun:
 
     async def _start_up(self, clock: anyio.CancelScope) -> None:
         """The time limit is for the search, so it begins when the kernel and the models are ready."""
-        await self._search.states.start()
+        search = self._search
+        await search.states.start()
         if self._timeout is not None:
+            await ready(search.model)
+            if not callable(search.verifier):
+                await ready(search.verifier)
             clock.deadline = anyio.current_time() + self._timeout
 
     def result(self, *, save_to: str | Path | None, failure: str | None = None) -> Result:
