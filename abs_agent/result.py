@@ -31,6 +31,8 @@ class Alternative:
     paths: int
     """How many paths reached it; 0 if it comes from another reading."""
     answer_json: object = field(default=None, repr=False)
+    labels: object = field(default=None, repr=False)
+    """Of a series' values, as JSON data."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +94,7 @@ class Result:
                     "confidence": item.confidence,
                     "code": item.code,
                     "paths": item.paths,
+                    **({} if item.labels is None else {"labels": item.labels}),
                 }
                 for item in self.alternatives
             ],

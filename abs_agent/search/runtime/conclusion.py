@@ -6,7 +6,7 @@ from typing import Any
 from abs_agent.result import Alternative, Result, Scoring, SearchUsage, Status
 from abs_agent.search.runtime.search import NOT_ANSWERED, Search
 from abs_agent.search.vote import CLEAR_MAJORITY, Tally
-from abs_agent.task import Objection, Task
+from abs_agent.task import Answer, Objection, Task
 
 
 def conclude(
@@ -19,7 +19,7 @@ def conclude(
     task = search.task
     objections = [*tallies[0].objections, *rechecked] if tallies else []
     status, reason = _status(search, tallies, objections)
-    ranked = [_alternative(task, tally) for tally in tallies]
+    ranked = [_of_tally(task, tally) for tally in tallies]
     leader = ranked[0] if ranked else Alternative(None, 0.0, "", 0)
     answered = status != "unanswered"
     seen = [step.observation for step in tallies[0].paths[0].path] if answered else []
@@ -90,15 +90,19 @@ def _why_no_proposal(search: Search) -> str:
     return f"No step gave an answer in {search.round} rounds."
 
 
-def _alternative(task: Task[Any], tally: Tally) -> Alternative:
+def _of_tally(task: Task[Any], tally: Tally) -> Alternative:
     best = tally.paths[0]
-    answer = best.step.observation.answer
+    return _alternative(
+        task, best.step.observation.answer, tally.share, task.code(best.path), len(tally.paths)
+    )
+
+
+def _alternative(task: Task[Any], answer: Answer | None, share: float, code: str, paths: int) -> Alternative:
+    if answer is None:
+        return Alternative(None, share, code, paths)
+    value = task.answer_object(answer.value)
     return Alternative(
-        answer=task.answer_object(answer.value) if answer else None,
-        answer_json=task.answer_json(answer.value) if answer else None,
-        confidence=tally.share,
-        code=task.code(best.path),
-        paths=len(tally.paths),
+        value, share, code, paths, task.answer_json(answer.value), task.details(value).get("labels")
     )
 
 
@@ -111,7 +115,7 @@ def _other_treatments(
     for value in (each.alternative.value for each in objections if each.alternative):
         if not any(task.same_answer(value, other) for other in known):
             known.append(value)
-            found.append(Alternative(task.answer_object(value), 0.0, code, 0, task.answer_json(value)))
+            found.append(_alternative(task, Answer(value), 0.0, code, 0))
     return found
 
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import anyio
 
 from abs_agent.result import Result
-from abs_agent.task import Objection, Observation, Step
+from abs_agent.task import ModelFacts, Objection, Observation, Step
 from abs_sandbox import Branch
 from abs_tasks.execution.held_sandbox import HeldSandbox
 from abs_tasks.tables.history import Turn, built_on, with_earlier
-from abs_tasks.tables.prompting import WITH_SEQUELS, Exchange, Prompts
+from abs_tasks.tables.prompting import Exchange, Prompts
 from abs_tasks.tables.question import TableQuestion
 
 _TURNS_SHOWN = 6
@@ -27,16 +27,23 @@ class FollowUp(TableQuestion):
         held: HeldSandbox,
         start: Branch | None,
         turns: Sequence[Turn],
+        single: bool = False,
         **options: Any,
     ) -> None:
-        """`start` is the state that the last of `turns` left."""
+        """`start` is the state that the last of `turns` left. After a `single` question comes no other."""
         super().__init__(tables, question, **options)
         self._shared, self._start, self._turns = held, start, tuple(turns)
+        self._single = single
         self._proposals: dict[str, tuple[Branch, Exchange]] = {}
         """By their code. They are kept until the vote is over, for the next question to start from."""
         asked = [turn.exchange.asked for turn in self._turns[-_TURNS_SHOWN:]]
         context = "\n".join([self._pandas.context, *asked])
         self._pandas = replace(self._pandas, context=context, follows_up=bool(turns))
+
+    def for_search(self, model: ModelFacts) -> Self:
+        # It serves one search, and `finish` needs what that leaves on it.
+        self.profile = model.profile
+        return self._fitted()
 
     async def first_state(self) -> Branch:
         return self._start or await super().first_state()
@@ -44,7 +51,7 @@ class FollowUp(TableQuestion):
     async def apply(self, state: Branch, step: str) -> tuple[Branch, Observation]:
         branch, seen = await super().apply(state, step)
         path = [Step(text, seen) for text in self._steps[branch]]
-        if seen.answer and (code := self.code(path)) not in self._proposals:
+        if seen.answer and not self._single and (code := self.code(path)) not in self._proposals:
             self._proposals[code] = branch, Exchange(self._asked(), super().code(path), seen.text)
         return branch, seen
 
@@ -75,6 +82,6 @@ class FollowUp(TableQuestion):
         workings = dict.fromkeys([*(line for turn in needed for line in turn.workings), *seen.workings])
         return replace(seen, objections=(*seen.objections, *doubts), workings=tuple(workings))
 
-    def _write_prompts(self, budget: int) -> Prompts:
+    def _write_prompts(self, *, in_conversation: bool = False) -> Prompts:
         earlier = tuple(turn.exchange for turn in self._turns[-_TURNS_SHOWN:])
-        return replace(super()._write_prompts(budget), earlier=earlier, examples=WITH_SEQUELS)
+        return replace(super()._write_prompts(in_conversation=not self._single), earlier=earlier)

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from abs_agent.wording import cell_text
+
 _SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.Index)
 
 
@@ -82,6 +84,19 @@ def preview(value: Any, limit: int = 600) -> str:
     return shorten(repr(to_json(value)) if not is_missing(value) else str(value), limit)
 
 
+def brief(value: Any) -> str:
+    """A value for a sentence: on one line, with its labels, and shortened."""
+    value = value if has_labels(value) else unwrap(value)
+    if isinstance(value, pd.Series) and has_labels(value):
+        first = value.iloc[:20]
+        value = dict(zip(distinct_labels(first.index), first, strict=True))
+    elif isinstance(value, pd.DataFrame | pd.Series):
+        value = value.iloc[:20]
+    text = " ".join(cell_text(to_json(value)).split()) or "empty"
+    text = text if len(text) <= 120 else f"{text[:120]}…"
+    return f"({text})" if isinstance(value, (*_SEQUENCES, Mapping, pd.DataFrame)) else text
+
+
 def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
@@ -143,6 +158,8 @@ def _same_scalar(first: Any, second: Any, digits: int | None) -> bool:
         return _same_number(first, second, digits)
     if isinstance(first, dt.date) and isinstance(second, dt.date):
         return pd.Timestamp(first) == pd.Timestamp(second)
+    if isinstance(first, pd.Period) != isinstance(second, pd.Period):
+        return str(first) == str(second)
     return bool(first == second)
 
 

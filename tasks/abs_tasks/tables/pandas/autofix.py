@@ -1,4 +1,4 @@
-"""Slips that can mean only one thing, put right without a call to the model."""
+"""Fixes for code that could not run, where only one repair is possible. Code that ran is never changed."""
 
 import ast
 import functools
@@ -9,51 +9,35 @@ from dataclasses import dataclass
 
 from abs_sandbox import Outcome
 from abs_tasks.sources.files import Tables
-from abs_tasks.tables.intent import may_ask_for_rounding
-from abs_tasks.tables.pandas.checks.behaviour import read_facts
-from abs_tasks.tables.rounding import needs_rounding
 from abs_tasks.text.code_blocks import parse
-from abs_tasks.values import unwrap
 from abs_tasks.values.spelling import spelling
 
 Edits = Iterator[tuple[ast.expr | ast.stmt, str]]
 """Parts of a program that do not overlap, each with the text to put in its place."""
 
 _CONDITIONS_FAILED = re.compile("truth value of a Series|'r(?:and|or)_'")
-_OPERATORS = {"add": ast.Add, "sub": ast.Sub, "mul": ast.Mult, "truediv": ast.Div}
 
 
 @dataclass(frozen=True, slots=True)
-class Mender:
-    tables: Tables
-    question: str
-    """With the user's notes and earlier questions."""
-    decimals: int | None
+class Fix:
+    code: str
+    note: str
+    """For the user."""
 
-    def mended(self, code: str, outcome: Outcome) -> str | None:
-        """`code` without the first slip that its outcome shows; None if it shows none."""
-        if not (program := parse(code)):
-            return None
-        if edits := list(self._edits(program, code, outcome)):
-            edited = _edited(code, edits)
-            return edited if parse(edited) else None
-        if outcome.ok and needs_rounding(outcome.captured.get("answer"), self.decimals):
-            return f"{code}\nanswer = round(answer, {self.decimals})"
+
+def autofix(code: str, outcome: Outcome, tables: Tables) -> Fix | None:
+    """`code` without the mistake that stopped it; None if it ran, or if the repair would be a guess."""
+    if outcome.ok or not (program := parse(code)):
         return None
-
-    def _edits(self, program: ast.Module, code: str, outcome: Outcome) -> Edits:
-        facts = read_facts(outcome.captured.get("facts"))
-        if outcome.error_type == "KeyError":
-            yield from _column_names(program, outcome, self.tables)
-        elif not outcome.ok:
-            if _CONDITIONS_FAILED.search(outcome.error or ""):
-                yield from _conditions(program, outcome.error_line)
-        elif facts and facts.paired_cells:
-            yield from _single_cells(program, code, *facts.paired_cells)
-        elif "answer" not in outcome.captured:
-            yield from _unnamed_answer(program, code, outcome)
-        elif not may_ask_for_rounding(self.question):
-            yield from _unasked_rounding(program, code)
+    edits = []
+    if outcome.error_type == "KeyError":
+        edits = list(_column_names(program, outcome, tables))
+    elif _CONDITIONS_FAILED.search(outcome.error or ""):
+        edits = list(_conditions(program, outcome.error_line))
+    if not edits or not parse(fixed := _edited(code, edits)):
+        return None
+    changes = dict.fromkeys(f"{ast.unparse(node)} became {text}" for node, text in edits)
+    return Fix(fixed, f"The model's code could not run, and was fixed automatically: {'; '.join(changes)}.")
 
 
 def _column_names(program: ast.Module, outcome: Outcome, tables: Tables) -> Edits:
@@ -113,39 +97,6 @@ def _sides(node: ast.expr) -> tuple[ast.expr, type[ast.operator], ast.expr]:
 
 def _joined(parts: list[ast.expr], joint: type[ast.operator]) -> ast.expr:
     return functools.reduce(lambda left, right: ast.BinOp(left, joint(), right), parts)
-
-
-def _single_cells(program: ast.Module, code: str, line: int, operation: str) -> Edits:
-    """Arithmetic on one cell from each of two rows, which pandas pairs by label and so finds no pair."""
-    kind = _OPERATORS.get(operation)
-    found = [
-        n for n in _walk(program) if isinstance(n, ast.BinOp) and n.lineno == line and type(n.op) is kind
-    ]
-    if len(found) == 1:
-        for side in (found[0].left, found[0].right):
-            text = ast.get_source_segment(code, side)
-            is_plain = isinstance(side, ast.Name | ast.Subscript | ast.Attribute | ast.Call)
-            yield side, f"{text}.squeeze()" if is_plain else f"({text}).squeeze()"
-
-
-def _unnamed_answer(program: ast.Module, code: str, outcome: Outcome) -> Edits:
-    """A step that ends with one value and does not call it `answer`. A table there is a look at the data."""
-    last = program.body[-1] if program.body else None
-    is_one_value = isinstance(unwrap(outcome.value), int | float | str)
-    if isinstance(last, ast.Expr) and is_one_value and not (outcome.figures or outcome.stdout):
-        yield last, f"answer = {ast.get_source_segment(code, last)}"
-
-
-def _unasked_rounding(program: ast.Module, code: str) -> Edits:
-    """Rounding loses digits, and makes equal answers differ."""
-    match program.body[-1:]:
-        case [ast.Assign(targets=[ast.Name(id="answer")], value=ast.Call(keywords=[]) as call)]:
-            match call:
-                case (
-                    ast.Call(func=ast.Name(id="round"), args=[value, ast.Constant()])
-                    | ast.Call(func=ast.Attribute(value=value, attr="round"), args=[ast.Constant()])
-                ):
-                    yield call, ast.get_source_segment(code, value) or ast.unparse(value)
 
 
 def _walk(node: ast.AST) -> Iterator[ast.AST]:

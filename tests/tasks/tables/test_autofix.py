@@ -1,4 +1,4 @@
-"""Slips that are put right with no call to the model, on real kernels."""
+"""Code that could not run, fixed with no call to the model, on real kernels."""
 
 import pandas as pd
 import pytest
@@ -24,7 +24,7 @@ async def outcomes(codes, question="What is it?"):
         return {code: (await task.apply(root, code))[1] for code in codes}
 
 
-async def test_a_slip_is_mended_and_the_mended_code_gives_the_same_by_itself():
+async def test_a_fix_is_noted_and_the_fixed_code_gives_the_same_by_itself():
     expected = {
         f"answer = len(df[{YEAR} > 1800 and {YEAR} < 1950])": 2,
         f"answer = len(df[{YEAR} < 1850 or {YEAR} > 1850 and df['a b'] == 4])": 2,
@@ -35,12 +35,7 @@ async def test_a_slip_is_mended_and_the_mended_code_gives_the_same_by_itself():
         "answer = df['area (km2)'].sum()": 105,
         "answer = df[df['town'] == 'Bodø'][['year_founded', 'a b']].sum().sum()": 1852,
         "answer = df.groupby('Town')['Area (km2)'].sum().max()": 45,
-        f"answer = {DAX} - {ARE}": 35,
-        f"small = {ARE}\nanswer = ({DAX} + 5) / small": 5,
-        f"# Åre\n{YEAR}.max()": 1950,
-        "answer = round(df['a b'].sum() / 3, 2)": 10 / 3,
-        "answer = (df['a b'].sum() / 3).round(1)": 10 / 3,
-        "df[df['year founded'] > 1800 and df['a b'] < 4]['area (km2)'].sum()": 50,
+        "# Åre\nanswer = df[df['year founded'] > 1800 and df['a b'] < 4]['area (km2)'].sum()": 50,
     }
     seen = await outcomes(expected)
     assert {code: (each.answer and each.answer.value, each.objections) for code, each in seen.items()} == {
@@ -49,7 +44,8 @@ async def test_a_slip_is_mended_and_the_mended_code_gives_the_same_by_itself():
     for code, each in seen.items():
         names = {"df": TOWNS}
         exec(each.mended, names)
-        assert names["answer"] == expected[code]
+        assert names["answer"] == expected[code] and "was fixed automatically" in each.notes[0]
+    assert seen["answer = df['area (km2)'].sum()"].notes[0].endswith("'area (km2)' became 'area ( km2 )'.")
 
 
 async def test_what_could_mean_two_things_is_left_as_written():
@@ -71,9 +67,16 @@ async def test_what_could_mean_two_things_is_left_as_written():
 
 
 @pytest.mark.parametrize(
-    "question",
-    ["What is it, roughly?", "What is it to the cent?", "Auf 2 Stellen: wie viel?", "保留两位小数"],
+    "question", ["What is it?", "Round each area to the nearest whole number. What is their mean?"]
 )
-async def test_rounding_stays_when_the_question_may_ask_for_it(question):
-    (seen,) = (await outcomes(["answer = round(df['a b'].sum() / 3, 2)"], question)).values()
-    assert seen.answer.value == 3.33
+async def test_code_that_ran_is_never_changed(question):
+    expected = {
+        "answer = df['area ( km2 )'].round().mean()": 26.25,
+        "answer = round(df['a b'].sum() / 3, 2)": 3.33,
+        "answer = round((df['a b'] / 10).sum() + 0.1 - 0.4 - 0.7, 2)": 0,
+        "len(df)": None,
+        f"{YEAR}.max()": None,
+    }
+    seen = await outcomes([*expected, f"answer = {DAX} - {ARE}"], question)
+    assert [each.mended for each in seen.values()] == [None] * 6
+    assert {code: seen[code].answer and seen[code].answer.value for code in expected} == expected
