@@ -17,7 +17,7 @@ from abs_agent.events import Event, Listener
 from abs_agent.methods import Method, make_method
 from abs_agent.models import Budget, Model, open_model
 from abs_agent.models.options import ModelOptions
-from abs_agent.models.room import FixedRoom
+from abs_agent.models.room import FixedRoom, GrowingRoom
 from abs_agent.models.wrapping import ready, start
 from abs_agent.result import Result
 from abs_agent.search.runtime.run import SearchRun
@@ -154,7 +154,12 @@ class Agent:
                 group.cancel_scope.cancel()
 
     def _with_room(self, model: Model) -> Model:
-        return FixedRoom(model, self.max_reply_tokens) if self.max_reply_tokens else model
+        if self.max_reply_tokens:
+            return FixedRoom(model, self.max_reply_tokens)
+        if _provider(model.name) != "local":
+            return GrowingRoom(model, redraws=2)
+        # A small model that runs on is usually repeating itself, and the embedded server's context is short.
+        return model if self.profile == "small" else GrowingRoom(model, redraws=1)
 
 
 def _provider(name: str) -> str:

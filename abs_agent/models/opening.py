@@ -7,9 +7,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from abs_agent.errors import InputError, UnknownModel
-from abs_agent.models.litellm.endpoint import Endpoint, EndpointState
-from abs_agent.models.litellm.faults import one_line
+from abs_agent.models.litellm.endpoint import Endpoint
+from abs_agent.models.litellm.quoting import one_line
 from abs_agent.models.litellm.routes import EmbeddedRoute, HostedRoute, Route
+from abs_agent.models.litellm.state import EndpointState
+from abs_agent.models.litellm.traits import Traits
 from abs_agent.models.options import ModelOptions
 from abs_agent.models.protocol import Model
 from abs_agent.models.sampling.cache import open_cache
@@ -46,9 +48,12 @@ def open_model(
     else:
         route = HostedRoute(name, _checked_base(api_base), _checked_key(api_key), _call_timeout())
         identity = route.identity
-    state = _states.setdefault(f"{identity} {options.digest}", EndpointState())
-    endpoint = Endpoint(name, route, state, concurrency, options)
-    return ProviderModel(endpoint, open_cache() if cache else None)
+    identity = f"{identity} {options.digest}"
+    state = _states.setdefault(identity, EndpointState(identity, Traits.asked_for(options.values())))
+    responses = open_cache() if cache else None
+    # The embedded server is our own, so there is nothing to remember about it.
+    folder = responses.path.with_name("endpoints") if responses and isinstance(route, HostedRoute) else None
+    return ProviderModel(Endpoint(name, route, state, options, concurrency, folder), responses)
 
 
 def _checked_base(api_base: str | None) -> str | None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,7 +14,8 @@ _RETRIES = ("num_retries", "max_retries", "fallbacks", "drop_params", "cache", "
 _RESERVED = {
     **dict.fromkeys(_LENGTHS, "Use --max-reply-tokens."),
     **dict.fromkeys(("api_base", "base_url"), "Use --api-base."),
-    **dict.fromkeys(("messages", "n", "stream", *_RETRIES), "Leave it out."),
+    **dict.fromkeys(("messages", "n", "stream", "mock_response", *_RETRIES), "Leave it out."),
+    "seed": "Use --seed, which gives each sample its own.",
     "model": "Use --model.",
     "api_key": "Set the provider's key in the environment.",
     "timeout": "Use --timeout, or ABS_CALL_TIMEOUT for one call.",
@@ -52,6 +54,11 @@ class ModelOptions:
         if "extra_body" in values:
             values["extra_body"] = {**arguments.get("extra_body", {}), **values["extra_body"]}
         return {**arguments, **values}
+
+    def named_in(self, message: str) -> str | None:
+        return next(
+            (name for name in sorted(self.names) if re.search(rf"\b{re.escape(name)}\b", message)), None
+        )
 
     def secrets(self) -> list[str]:
         """What to take out of a provider's message. A header's token may be quoted without its scheme."""

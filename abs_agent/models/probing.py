@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from abs_agent.models.limits.context import call_context
-from abs_agent.models.limits.prices import UNKNOWN
+from abs_agent.models.limits.prices import NOT_YET_STATED, UNKNOWN
 from abs_agent.models.litellm.traits import Traits
 from abs_agent.models.protocol import Message, Model, Request
 from abs_agent.models.usage import Usage
@@ -52,7 +52,7 @@ async def probe(model: Model) -> Abilities:
         temperature="temperature" not in traits.refused if traits else None,
         seed="seed" not in traits.refused if traits else None,
         thinking=bool(traits.thinks) if traits else None,
-        price_known=priced is not None and await priced.price() != UNKNOWN,
+        price_known=priced is not None and await priced.price() not in (UNKNOWN, NOT_YET_STATED),
         usage=steps.usage + verdict.usage,
         notes=tuple(dict.fromkeys(steps.notes + verdict.notes)),
     )

@@ -49,7 +49,7 @@ class Completion:
     tokens: tuple[Token, ...] | None = None
     """The tokens of `text`; None when the provider gave no usable log-probabilities."""
     cut_off: bool = False
-    """Whether the reply ran into `max_tokens`."""
+    """Whether the reply ran into `max_tokens`, or a content filter ended it."""
     reused: bool = False
     """Whether it came from the response cache."""
 

@@ -97,6 +97,9 @@ CASES = {
     "anthropic opus": Case(
         "anthropic/claude-opus-4-7", Anthropic, calls=4, logprobs=False, temperature=False
     ),
+    "anthropic sonnet": Case(
+        "anthropic/claude-sonnet-5-5", Anthropic, calls=4, logprobs=False, temperature=False
+    ),
     "gemini": Case("gemini/gemini-2.5-flash", Gemini),
     "gemini thinking": Case("gemini/gemini-2.5-flash", partial(Gemini, thinking=20), thinks=True),
     "gemini preview": Case(

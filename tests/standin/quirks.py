@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from tests.standin.provider import Provider, Said, words
+from tests.standin.provider import Provider, Said, prompt_tokens, words
 
 THOUGHT = "Let me think about this for a good while before I say anything at all."
 
@@ -28,6 +28,18 @@ def caps(name, most):
     def rule(body):
         if name in body:
             body[name] = min(body[name], most)
+
+    return rule
+
+
+def context_of(limit, message):
+    """A rule that refuses, as vLLM does, when the prompt and the longest reply pass `limit` together."""
+
+    def rule(body):
+        prompt, asked = prompt_tokens(body["messages"]), body["max_tokens"]
+        numbers = {"limit": limit, "prompt": prompt, "asked": asked, "total": prompt + asked}
+        counted = max(1, limit + 1 - asked)
+        return refusal(message.format(**numbers, counted=counted)) if prompt + asked > limit else None
 
     return rule
 

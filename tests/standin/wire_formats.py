@@ -28,7 +28,17 @@ def _text(content):
 
 
 class Anthropic(Native):
+    """Caches a prompt up to a `cache_control` mark. `stop_reason` replaces that of a finished reply."""
+
+    def __init__(self, script, rules=(), stop_reason="end_turn", **options):
+        super().__init__(script, **options)
+        self.rules, self.stop_reason = rules, stop_reason
+        self._cached = set()
+
     async def respond(self, request, body):
+        for rule in self.rules:
+            if fault := rule(body):
+                return self.error(*fault)
         if self.key and request.headers.get("x-api-key") != self.key:
             return self.error(401, "authentication_error", "invalid x-api-key")
         if extra := {"n", "seed", "logprobs", "top_logprobs"} & set(body):
@@ -53,10 +63,20 @@ class Anthropic(Native):
                 "role": "assistant",
                 "model": body["model"],
                 "content": [{"type": "text", "text": said.text}] if said.text else [],
-                "stop_reason": "max_tokens" if said.cut_off else "end_turn",
-                "usage": {"input_tokens": read - 2, "cache_read_input_tokens": 2, "output_tokens": written},
+                "stop_reason": "max_tokens" if said.cut_off else self.stop_reason,
+                "usage": {**self._reading(body, messages, read), "output_tokens": written},
             }
         )
+
+    def _reading(self, body, messages, read):
+        contents = [body["system"]] if body.get("system") else []
+        contents += [message["content"] for message in body["messages"]]
+        marks = [at for at, blocks in enumerate(contents) if any("cache_control" in b for b in blocks)]
+        prefix = messages[: marks[-1] + 1] if marks else []
+        kind = "read" if str(prefix) in self._cached else "creation"
+        self._cached.add(str(prefix))
+        marked = prompt_tokens(prefix)
+        return {"input_tokens": read - marked, f"cache_{kind}_input_tokens": marked}
 
     def error(self, status, kind, message):
         return web.json_response(
@@ -128,7 +148,10 @@ class Gemini(Native):
 
 
 class Ollama(Native):
-    """Serves /api/chat and /api/generate. Without `logprobs` it ignores the field, as old versions do."""
+    """Serves /api/chat and /api/generate. Without `logprobs` it ignores the field, as old versions do.
+
+    A prompt that `num_ctx` does not hold loses its start, unless the request says not to truncate.
+    """
 
     async def respond(self, request, body):
         if request.path.endswith("/api/show"):
@@ -136,9 +159,12 @@ class Ollama(Native):
         if body["model"] != "stand-in":
             return web.json_response({"error": f"model '{body['model']}' not found"}, status=404)
         messages = body.get("messages") or [{"role": "user", "content": body["prompt"]}]
-        if prompt_tokens(messages) > 20_000:
-            return web.json_response({"error": "the input length exceeds the context length"}, status=400)
         options = body["options"]
+        context = min(options.get("num_ctx", 4096), 20_000)
+        if prompt_tokens(messages) > context:
+            if body.get("truncate") is False:
+                return web.json_response({"error": "the input length exceeds the context length"}, status=400)
+            messages = [{**messages[-1], "content": messages[-1]["content"][-2 * context :]}]
         (said,) = self.draw(messages, 1, options.get("stop"), options.get("num_predict"))
         read, written = self.count(messages, [said])
         reply = {"model": body["model"], "done": True, "done_reason": "length" if said.cut_off else "stop"}

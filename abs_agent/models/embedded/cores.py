@@ -1,4 +1,4 @@
-"""How many threads the server computes with."""
+"""What the server computes with: threads, and a GPU if there is one."""
 
 import math
 import os
@@ -18,6 +18,14 @@ def thread_count() -> int:
     if not chosen.isdecimal() or not 1 <= int(chosen) <= _MOST_THREADS:
         raise InputError(f"ABS_THREADS must be a whole number from 1 to {_MOST_THREADS}, not {chosen!r}.")
     return int(chosen)
+
+
+def gpu_layer_count() -> int | None:
+    """None leaves it to llama.cpp, which puts as many layers on a GPU as fit."""
+    chosen = os.environ.get("ABS_GPU_LAYERS", "").strip()
+    if chosen and not (chosen.isdecimal() and len(chosen) <= 4):
+        raise InputError(f"ABS_GPU_LAYERS must be a whole number from 0 (no GPU) to 9999, not {chosen!r}.")
+    return int(chosen) if chosen else None
 
 
 def _usable_cores() -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from abs_agent.models.embedded import process
-from abs_agent.models.embedded.cores import thread_count
+from abs_agent.models.embedded.cores import gpu_layer_count, thread_count
 from abs_agent.models.embedded.store import ModelFile, ModelFolder
 
 DEFAULT_MODEL = "local/HuggingFaceTB/SmolLM3-3B"
@@ -35,7 +35,7 @@ class EmbeddedModel:
     async def server(self) -> Server:
         """This process's one server for the model. Ask before each call: a restart changes the address."""
         folder = ModelFolder.of(self.name)
-        threads = thread_count()
+        threads, gpu_layers = thread_count(), gpu_layer_count()
         file = await self._file(folder)
         ready = await process.result_of(
             ("serve", os.fspath(file.path), file.sha256),
@@ -44,6 +44,7 @@ class EmbeddedModel:
                 "sha256": file.sha256,
                 "chat_template": file.chat_template,
                 "threads": threads,
+                "gpu_layers": gpu_layers,
                 "preambles": os.fspath(folder.path / "preambles"),
             },
             doing=f"start {self.name}",

@@ -18,10 +18,16 @@ CONTEXT = 8192 + SLOTS * 512
 
 
 def serve(
-    path: str, sha256: str, chat_template: str | None, threads: int, preambles: str, reporter: Reporter
+    path: str,
+    sha256: str,
+    chat_template: str | None,
+    threads: int,
+    gpu_layers: int | None,
+    preambles: str,
+    reporter: Reporter,
 ) -> None:
     api_key = secrets.token_urlsafe(32)
-    params = settings(path, chat_template, threads, api_key)
+    params = settings(path, chat_template, threads, api_key, gpu_layers)
     with suppress(OSError):
         Path(preambles).mkdir(exist_ok=True)
         params.slot_save_path = preambles + os.sep
@@ -32,7 +38,9 @@ def serve(
         front.serve_forever()
 
 
-def settings(path: str, chat_template: str | None, threads: int, api_key: str) -> Any:
+def settings(
+    path: str, chat_template: str | None, threads: int, api_key: str, gpu_layers: int | None = None
+) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path = path
     params.hostnames = ["127.0.0.1"]
@@ -41,6 +49,10 @@ def settings(path: str, chat_template: str | None, threads: int, api_key: str) -
     params.verbosity = 1  # Errors only.
     params.warmup = False
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    if gpu_layers is not None:
+        params.n_gpu_layers = gpu_layers
+        # With no layers there, llama.cpp would still borrow the GPU to read long prompts.
+        params.no_op_offload = gpu_layers == 0
     params.n_parallel = SLOTS
     params.n_ctx = CONTEXT
     params.kv_unified = True

@@ -1,5 +1,6 @@
 """The part of a budget that one request may use, and the calls that fit in it."""
 
+import hashlib
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from abs_agent.models.usage import Usage
 
 FEWER_SAMPLES = "The budget left room for fewer samples than the method asked for."
 SHORTER_REPLY = "The budget left room for only a shortened reply."
+DRAIN_SECONDS = 20.0
+"""How long calls in flight, which will be billed, may go on after a fault that ends the search."""
 # A chat template adds marks around each message, and may add a system prompt of its own.
 _MESSAGE_TOKENS = 8
 _TEMPLATE_TOKENS = 96
@@ -67,9 +70,16 @@ class Call:
     def samples(self) -> range:
         return range(self.first_sample, self.first_sample + self.n)
 
+    def seed(self, search_seed: int) -> int:
+        # Servers that take n give each choice the next seed, so a sample's seed is the same in any batch.
+        start = int.from_bytes(hashlib.sha256(str(search_seed).encode()).digest()[:4]) % 2**30
+        return (start + self.first_sample) % 2**31
+
 
 def worst_call(price: Price, prompt: int, n: int, max_tokens: int) -> Usage:
-    return price.reading(prompt) + price.writing(prompt, n * max(max_tokens, _LEAST_OUTPUT))
+    return price.reading(prompt, cache_writes=prompt) + price.writing(
+        prompt, n * max(max_tokens, _LEAST_OUTPUT)
+    )
 
 
 @dataclass(slots=True)

@@ -8,8 +8,8 @@ from functools import partial
 
 import anyio
 
-from abs_agent.errors import BudgetSpent, InputError
-from abs_agent.models.limits.allowance import Allowance, PromptSizes
+from abs_agent.errors import BudgetSpent, CallFailed, InputError, ProviderError
+from abs_agent.models.limits.allowance import DRAIN_SECONDS, Allowance, PromptSizes
 from abs_agent.models.limits.budget import Budget, limit_passed
 from abs_agent.models.limits.context import PricedModel, call_context, current_context
 from abs_agent.models.limits.prices import UNKNOWN, Price
@@ -44,6 +44,7 @@ class Meter:
         self._models: list[PricedModel] = []
         self._waiting: deque[_Reservation] = deque()
         self._running: list[_Reservation] = []
+        self._under_way: set[anyio.Event] = set()
 
     def watch(self, model: Model) -> Model:
         metered = _MeteredModel(budgeted(model), self)
@@ -55,6 +56,24 @@ class Meter:
             self.verification += usage
         else:
             self.generation += usage
+
+    @asynccontextmanager
+    async def _draining(self) -> AsyncIterator[None]:
+        """A fault that ends the search cancels every request, so first let the others store their replies."""
+        ended = anyio.Event()
+        self._under_way.add(ended)
+        try:
+            try:
+                yield
+            finally:
+                self._under_way.remove(ended)
+                ended.set()
+        except ProviderError as error:
+            if not isinstance(error, CallFailed):
+                with anyio.move_on_after(DRAIN_SECONDS):
+                    for other in list(self._under_way):
+                        await other.wait()
+            raise
 
     @asynccontextmanager
     async def _reserve(
@@ -91,7 +110,8 @@ class Meter:
         if self.budget.max_cost is None:
             return UNKNOWN
         for watched in (*self._models, model):
-            if await watched.price() == UNKNOWN:
+            price = await watched.price()
+            if price == UNKNOWN or (price.estimated and not self.budget.max_cost):
                 raise InputError(
                     f"The price of {watched.name} is unknown, so a cost limit cannot be kept. "
                     "Limit tokens instead (--max-tokens)."
@@ -130,7 +150,8 @@ class _MeteredModel(ModelWrapper):
         if passed := limit_passed(meter.budget, meter.generation + meter.verification):
             raise BudgetSpent(passed)
         with call_context(reserve=reserve, notify=meter._on_note or current_context().notify):
-            reply = await self.model.complete(request)
+            async with meter._draining():
+                reply = await self.model.complete(request)
         if not reserved:
             # A wrapper answered by itself.
             meter._count(request.purpose, reply.usage)

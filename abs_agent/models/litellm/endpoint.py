@@ -1,84 +1,83 @@
 """One call to a model: under the shared limit, retried through passing faults, learning from refusals."""
 
-import hashlib
-import threading
+import random
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import anyio
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_random_exponential
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from abs_agent.errors import CallFailed
+from abs_agent.errors import CallFailed, ContextOverflow, InputError
 from abs_agent.models.limits.allowance import Call
+from abs_agent.models.limits.context import current_context
 from abs_agent.models.limits.limiter import AdaptiveLimiter
-from abs_agent.models.litellm import library
-from abs_agent.models.litellm.faults import Refused, TransientFault, brief, classify
-from abs_agent.models.litellm.replies import Choice, read_choices
-from abs_agent.models.litellm.routes import Address, Route
+from abs_agent.models.limits.prices import NOT_YET_STATED, Price
+from abs_agent.models.litellm.faults import LONGEST_WAIT, Refused, ReplyTooLong, TransientFault
+from abs_agent.models.litellm.quoting import brief
+from abs_agent.models.litellm.refusals import after_refusal
+from abs_agent.models.litellm.routes import Route
+from abs_agent.models.litellm.sending import Response, send
+from abs_agent.models.litellm.state import EndpointState
 from abs_agent.models.litellm.traits import OPTIONAL, Traits
 from abs_agent.models.options import ModelOptions
 from abs_agent.models.protocol import Request
 
-MOST_AT_ONCE = 256
 _ATTEMPTS = {"busy": 8, "broken": 5, "slow": 3, "unreachable": 3}
-_LONGEST_WAIT = 120.0
-_CONNECT_SECONDS = 4.0
-_backoff = wait_random_exponential(multiplier=0.5, max=20)
-
-
-@dataclass(slots=True)
-class EndpointState:
-    """What every search on one model and endpoint has in common, on whichever event loop it runs."""
-
-    traits: Traits = field(default_factory=Traits)
-    limiter: AdaptiveLimiter = field(default_factory=lambda: AdaptiveLimiter(MOST_AT_ONCE))
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-
-@dataclass(frozen=True, slots=True)
-class Response:
-    choices: tuple[Choice, ...]
-    input_tokens: int
-    """0 when the provider reported no usage."""
-    cached_tokens: int
-    output_tokens: int
-    thought: bool
+_NOTICEABLE_SECONDS = 1.5
+# With less room than this, a shorter prompt is worth more than a shorter reply.
+_LEAST_ROOM = 256
 
 
 class Endpoint:
     def __init__(
-        self, name: str, route: Route, state: EndpointState, concurrency: int | None, options: ModelOptions
+        self,
+        name: str,
+        route: Route,
+        state: EndpointState,
+        options: ModelOptions,
+        concurrency: int | None,
+        traits_folder: Path | None,
     ) -> None:
-        self.name, self.route, self.state, self.options = name, route, state, options
+        self.name, self.route, self.state, self._options = name, route, state, options
         self._own_limiter = AdaptiveLimiter(concurrency) if concurrency else None
+        self._folder = traits_folder
 
     @property
     def traits(self) -> Traits:
         return self.state.traits
 
-    def learn(self, change: Callable[[Traits], Traits | None]) -> bool:
-        with self.state.lock:
-            changed = change(self.state.traits)
-            self.state.traits = changed or self.state.traits
-        return changed is not None
-
     async def source(self) -> str:
         """What tells these replies from any others in the response cache."""
         source = await self.route.source()
-        return f"{source} {self.options.digest}" if self.options else source
+        return f"{source} {self._options.digest}" if self._options else source
+
+    async def price(self) -> Price:
+        """Also looks the model up, so that `traits` is all that is known without a call."""
+        listing = await self.route.listing()
+        self.state.begin(listing, self._folder if current_context().use_cache else None)
+        if listing.price == NOT_YET_STATED and (rates := self.traits.rates):
+            return Price((rates,), estimated=True)
+        return listing.price
 
     async def connect(self) -> None:
         if slots := (await self.route.address()).slots:
-            self.learn(lambda traits: replace(traits, per_call=min(traits.per_call, slots)))
+            self.state.learn(lambda traits: replace(traits, per_call=min(traits.per_call, slots)))
             self.state.limiter.cap(slots)
+
+    def save_traits(self) -> None:
+        if self._folder:
+            self.state.save(self._folder)
 
     async def call(self, request: Request, call: Call) -> Response | None:
         """None when a refusal changed the traits, so that the call has to be planned again."""
-        sent = self.traits.parameters(request, call.n, call.max_tokens, _seed(request, call))
-        sent = {name: value for name, value in sent.items() if name not in self.options.names}
+        if (await self.route.address()).sets_context:
+            self.state.learn(lambda traits: traits.holding(request, call.max_tokens))
+        wanted = self.traits.parameters(request, call.n, call.max_tokens, call.seed(request.seed))
+        sent = {name: value for name, value in wanted.items() if name not in self._options.names}
         # A refusal may name nothing. Then leave out each parameter alone, and at last more and more of them.
         suspects = [name for name in OPTIONAL if name in sent]
         trials = [[], *([name] for name in suspects), *(suspects[:n] for n in range(2, len(suspects) + 1))]
@@ -86,24 +85,42 @@ class Endpoint:
             dropped = [*left_out, "top_logprobs"] if "logprobs" in left_out else left_out
             tried = {name: value for name, value in sent.items() if name not in dropped}
             try:
-                response = await self._with_retries(request, tried)
+                response = await self._within_context(request, tried)
                 break
             except Refused as refusal:
                 said = str(refusal)
             if self._learn_from(tried, said):
                 return None
         else:
-            raise CallFailed(f"{self.name} refused the request ({brief(said)}). Try another model.")
+            advice = "Check --model-option, or try" if self._options else "Try"
+            raise CallFailed(f"{self.name} refused the request ({brief(said)}). {advice} another model.")
         if left_out:
             # Only the last is sure to be at fault. The others get another chance in the next call.
-            self.learn(lambda traits: traits.without(left_out[-1]))
+            self.state.learn(lambda traits: traits.without(left_out[-1]))
         if (got := len(response.choices)) < tried.get("n", 1):
             # OpenRouter accepts n and returns one choice.
-            self.learn(lambda traits: replace(traits, per_call=min(traits.per_call, got)))
+            self.state.learn(lambda traits: replace(traits, per_call=min(traits.per_call, got)))
         return replace(response, choices=response.choices[: call.n])
 
     def _learn_from(self, sent: Mapping[str, Any], said: str) -> bool:
-        return self.learn(lambda traits: traits.after_refusal(sent, said))
+        if self.state.learn(lambda traits: after_refusal(traits, sent, said)):
+            return True
+        if option := self._options.named_in(said):
+            raise InputError(
+                f"{self.name} refused the model option {option} ({brief(said)}). Change it or leave it out."
+            )
+        return False
+
+    async def _within_context(self, request: Request, sent: Mapping[str, Any]) -> Response:
+        """Some servers refuse a prompt that fits, because its longest reply would not."""
+        length = "max_tokens" if "max_tokens" in sent else "max_completion_tokens"
+        while True:
+            try:
+                return await self._with_retries(request, sent)
+            except ReplyTooLong as fault:
+                if fault.room < min(request.max_tokens, _LEAST_ROOM):
+                    raise ContextOverflow(str(fault)) from None
+                sent = {**sent, length: fault.room}
 
     async def _with_retries(self, request: Request, sent: Mapping[str, Any]) -> Response:
         met: Counter[str] = Counter()
@@ -111,12 +128,17 @@ class Endpoint:
         def give_up(state: RetryCallState) -> bool:
             fault = _fault(state)
             met[fault.kind] += 1
-            return met[fault.kind] >= _ATTEMPTS[fault.kind] or fault.wait > _LONGEST_WAIT
+            return met[fault.kind] >= _ATTEMPTS[fault.kind] or fault.wait > LONGEST_WAIT
+
+        def announce(state: RetryCallState) -> None:
+            if state.upcoming_sleep >= _NOTICEABLE_SECONDS or _fault(state).kind == "slow":
+                current_context().notify(_fault(state).notice(self.name))
 
         retrying = AsyncRetrying(
             sleep=anyio.sleep,
             retry=retry_if_exception_type(TransientFault),
-            wait=_wait,
+            wait=lambda state: _fault(state).wait + _backoff(state),
+            before_sleep=announce,
             stop=give_up,
             reraise=True,
         )
@@ -124,7 +146,7 @@ class Endpoint:
             response: Response = await retrying(self._attempt, request, sent)
         except TransientFault as fault:
             place = (await self.route.address()).place
-            raise CallFailed(_lost(self.name, place, fault)) from None
+            raise CallFailed(fault.explanation(self.name, place)) from None
         return response
 
     async def _attempt(self, request: Request, sent: Mapping[str, Any]) -> Response:
@@ -136,7 +158,7 @@ class Endpoint:
             address = await self.route.address()
             if request.preamble:
                 await self.route.expect(request.messages[: request.preamble])
-            outcome = await self._send(address, request, sent)
+            outcome = await send(self.name, address, self._options, request, sent)
             if isinstance(outcome, Response):
                 limiter.grow()
                 return outcome
@@ -145,60 +167,6 @@ class Endpoint:
                 limiter.shrink(entered_at)
         raise outcome
 
-    async def _send(
-        self, address: Address, request: Request, sent: Mapping[str, Any]
-    ) -> Response | Exception:
-        """A fault is returned, since raising it here would chain LiteLLM's exception, and the key, to it."""
-        litellm = await library.load()
-        import httpx
-
-        arguments = {
-            **self.options.over(address.arguments_for(sent)),
-            "messages": [{"role": message.role, "content": message.content} for message in request.messages],
-            "timeout": httpx.Timeout(address.timeout, connect=_CONNECT_SECONDS),
-        }
-        try:
-            # LiteLLM's time-out is for each read, so a reply that trickles in would never meet it.
-            with anyio.move_on_after(address.timeout):
-                raw, body = await library.send(litellm, address.provider, arguments)
-                # On this route LiteLLM reports every reply as finished.
-                if address.provider == "ollama" and raw.usage.completion_tokens >= sent["max_tokens"]:
-                    raw.choices[0].finish_reason = "length"
-                return _read(raw, body, request)
-        except TransientFault as fault:
-            return fault
-        except Exception as error:
-            secrets = [address.arguments.get("api_key") or "", *self.options.secrets()]
-            return classify(error, self.name, address.place, address.key_name, secrets)
-        return TransientFault("slow", f"no reply in {address.timeout:g} s")
-
-
-def _seed(request: Request, call: Call) -> int:
-    # Servers that take n give each choice the next seed, so a sample's seed is the same in any batch.
-    start = int.from_bytes(hashlib.sha256(str(request.seed).encode()).digest()[:4]) % 2**30
-    return (start + call.first_sample) % 2**31
-
-
-def _read(raw: Any, body: Any, request: Request) -> Response:
-    choices = read_choices(raw.choices, body, request)
-    usage = getattr(raw, "usage", None)
-    read = _count(usage, "prompt_tokens")
-    # On some routes LiteLLM turns an error body with status 200 into an empty success.
-    if not choices or not (read or any(choice.length or choice.filtered for choice in choices)):
-        raise TransientFault("broken", "an empty response")
-    reasoning = _count(getattr(usage, "completion_tokens_details", None), "reasoning_tokens")
-    return Response(
-        choices,
-        input_tokens=read,
-        cached_tokens=min(read, _count(getattr(usage, "prompt_tokens_details", None), "cached_tokens")),
-        output_tokens=_count(usage, "completion_tokens"),
-        thought=reasoning > 0 or any(choice.thought for choice in choices),
-    )
-
-
-def _count(holder: Any, name: str) -> int:
-    return max(0, int(getattr(holder, name, 0) or 0))
-
 
 def _fault(state: RetryCallState) -> TransientFault:
     fault = state.outcome and state.outcome.exception()
@@ -206,15 +174,7 @@ def _fault(state: RetryCallState) -> TransientFault:
     return fault
 
 
-def _wait(state: RetryCallState) -> float:
-    return _fault(state).wait + _backoff(state)
-
-
-def _lost(name: str, place: str, fault: TransientFault) -> str:
-    if fault.kind == "unreachable":
-        return f"{place} cannot be reached ({fault}). Check --api-base, the server and the network."
-    if fault.wait > _LONGEST_WAIT:
-        return f"{name} takes no calls for {fault.wait:.0f} s ({fault}). Try again then."
-    if fault.kind == "slow":
-        return f"{name} did not answer in time ({fault}). Try again, or raise ABS_CALL_TIMEOUT."
-    return f"{name} kept failing ({fault}). Try again later, or choose another model."
+def _backoff(state: RetryCallState) -> float:
+    """Doubles from half a second. A busy provider's seven waits come to about a minute."""
+    longest, fault = min(2.0 ** (state.attempt_number - 2), 32.0), _fault(state)
+    return longest * (random.uniform(0.8, 1.1) if fault.kind == "busy" else random.random())

@@ -13,6 +13,7 @@ from abs_agent.models.protocol import Completion, Request, Token
 # Providers write -9999 for a token too unlikely to report. Taken at its word it would swamp any mean.
 _PLACEHOLDER = -9999.0
 _UNLIKELY = -20.0
+_UNFINISHED = ("length", "content_filter")
 _MARKERS = {"Ġ": " ", "▁": " ", "Ċ": "\n", "ĉ": "\t"}
 _THOUGHT = re.compile(r"\A(?:.*?</think(?:ing)?>\s*|\s*<think(?:ing)?>.*)", re.DOTALL)
 
@@ -64,7 +65,7 @@ def _read(choice: Any, logprobs: Any, request: Request) -> Choice:
     if not request.top_logprobs:
         tokens = [Token(token.text, token.logprob) if token.alternatives else token for token in tokens]
     return Choice(
-        Completion(text, tuple(tokens) or None, cut_off=finish == "length" and not stopped),
+        Completion(text, tuple(tokens) or None, cut_off=finish in _UNFINISHED and not stopped),
         thought=thought,
         scored=len(entries),
         length=len((written + reasoning).encode(errors="replace")),

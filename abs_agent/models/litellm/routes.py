@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 from abs_agent.errors import ProviderError, UnknownModel
-from abs_agent.models.limits.prices import FREE, UNKNOWN, Price, listed_price
+from abs_agent.models.limits.prices import FREE, NOT_YET_STATED, UNKNOWN
 from abs_agent.models.litellm import library
-from abs_agent.models.litellm.faults import one_line
+from abs_agent.models.litellm.listing import Listing, find_listing
+from abs_agent.models.litellm.quoting import one_line
 from abs_agent.models.protocol import Message
 from abs_agent.recommended import RECOMMENDED_MODEL
 
@@ -32,12 +33,21 @@ class Address:
     """The seconds that one attempt may take."""
     slots: int | None = None
     """How many samples the server draws at once, where that is known."""
+    listing: Listing = field(default_factory=Listing)
+
+    @property
+    def sets_context(self) -> bool:
+        """Whether each request says how large the context is."""
+        return self.provider in _OLLAMA
 
     def arguments_for(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """Get past LiteLLM where it holds back, or does not translate, what the provider has."""
         arguments = {**self.arguments, **parameters}
         if (unlocked := {"gemini": "top_logprobs", "mistral": "n"}.get(self.provider)) in parameters:
             arguments["allowed_openai_params"] = [unlocked]
+        if self.sets_context:
+            # A prompt that is too long is then refused, where it would lose its start without a word.
+            arguments["extra_body"] = {"truncate": False}
         if "logprobs" not in parameters:
             return arguments
         if self.provider == "together_ai":
@@ -45,7 +55,7 @@ class Address:
             arguments["extra_body"] = {"logprobs": arguments.pop("top_logprobs", 1)}
         elif self.provider == "ollama_chat":
             names = [name for name in ("logprobs", "top_logprobs") if name in arguments]
-            arguments["extra_body"] = {name: arguments.pop(name) for name in names}
+            arguments["extra_body"] |= {name: arguments.pop(name) for name in names}
         elif self.slots:
             # Asked for no number, llama.cpp sends 20 alternatives per token; asked for 0, none at all.
             arguments.setdefault("top_logprobs", 1)
@@ -56,7 +66,7 @@ class Route(Protocol):
     async def source(self) -> str:
         """What tells this model's replies from any other's. Needs neither LiteLLM nor a server."""
 
-    async def price(self) -> Price: ...
+    async def listing(self) -> Listing: ...
 
     async def address(self) -> Address: ...
 
@@ -71,33 +81,36 @@ class HostedRoute:
     def __init__(self, name: str, api_base: str | None, api_key: str | None, timeout: float) -> None:
         self._name, self._api_base, self._api_key, self._timeout = name, api_base, api_key, timeout
         self._address: Address | None = None
-        self._price: Price | None = None
+        self._listing: Listing | None = None
         self.identity = f"{name} {(api_base or '').rstrip('/') or _bases_in_environment(name)}"
 
     async def source(self) -> str:
         return self.identity
 
-    async def price(self) -> Price:
-        if self._price is None:
-            litellm = await library.load()
-            model, provider, _, _ = self._resolve(litellm)
-            entry = litellm.model_cost.get(f"{provider}/{model}") or litellm.model_cost.get(model) or {}
-            # Under another provider the same name is another service, at another price.
-            ours = str(entry.get("litellm_provider")).startswith(provider)
-            self._price = FREE if provider in _OLLAMA else listed_price(entry) if ours else UNKNOWN
-        return self._price
+    async def listing(self) -> Listing:
+        self._listing = self._listing or self._find_listing(await library.load())
+        return self._listing
 
     async def address(self) -> Address:
-        self._address = self._address or self._find_address(await library.load())
+        self._address = self._address or self._find_address(await library.load(), await self.listing())
         return self._address
 
     async def count(self, messages: Sequence[Message]) -> int | None:
         return None
 
     async def expect(self, preamble: Sequence[Message]) -> None:
-        """A provider keeps prefixes by itself."""
+        """A provider keeps prefixes by itself, or by a mark in the request."""
 
-    def _find_address(self, litellm: Any) -> Address:
+    def _find_listing(self, litellm: Any) -> Listing:
+        model, provider, _, _ = self._resolve(litellm)
+        if provider in _OLLAMA:
+            return Listing(FREE)
+        listing = find_listing(litellm.model_cost, provider, model)
+        if provider == "openrouter" and listing.price == UNKNOWN:
+            return replace(listing, price=NOT_YET_STATED)
+        return listing
+
+    def _find_address(self, litellm: Any, listing: Listing) -> Address:
         model, provider, found_key, _ = self._resolve(litellm)
         key_name = {"together_ai": "TOGETHERAI"}.get(
             provider, provider.removesuffix("_chat").upper()
@@ -114,7 +127,8 @@ class HostedRoute:
             prices = {"input_cost_per_token": 0.0, "output_cost_per_token": 0.0}
             litellm.model_cost.setdefault(f"{provider}/{model}", entry | prices)
         arguments = {"model": self._name, "api_base": self._api_base, "api_key": key}
-        return Address(provider, arguments, one_line(self._api_base or provider), key_name, self._timeout)
+        place = one_line(self._api_base or provider)
+        return Address(provider, arguments, place, key_name, self._timeout, listing=listing)
 
     def _has_key(self, litellm: Any, provider: str, key_name: str) -> bool:
         others = {"anthropic": "ANTHROPIC_AUTH_TOKEN", "gemini": "GOOGLE_API_KEY"}
@@ -154,8 +168,8 @@ class EmbeddedRoute:
     async def source(self) -> str:
         return await self._model.fingerprint()
 
-    async def price(self) -> Price:
-        return FREE
+    async def listing(self) -> Listing:
+        return Listing(FREE)
 
     async def address(self) -> Address:
         library.start_import()

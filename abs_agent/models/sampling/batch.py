@@ -1,23 +1,31 @@
 """One request's samples: from the cache, then from waves of concurrent calls that fit its allowance."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import anyio
 
 from abs_agent.errors import BudgetSpent, CallFailed, ContextOverflow, InputError, ProviderError
-from abs_agent.models.limits.allowance import FEWER_SAMPLES, SHORTER_REPLY, Allowance, Call, worst_call
+from abs_agent.models.limits.allowance import (
+    DRAIN_SECONDS,
+    FEWER_SAMPLES,
+    SHORTER_REPLY,
+    Allowance,
+    Call,
+    worst_call,
+)
 from abs_agent.models.limits.context import current_context
-from abs_agent.models.limits.prices import UNKNOWN
-from abs_agent.models.litellm.endpoint import Endpoint, Response
-from abs_agent.models.litellm.replies import Choice
+from abs_agent.models.limits.prices import NOT_YET_STATED, UNKNOWN, Price, bounding_rates
+from abs_agent.models.litellm.endpoint import Endpoint
+from abs_agent.models.litellm.sending import Response
 from abs_agent.models.litellm.traits import Traits
 from abs_agent.models.protocol import Reply, Request
 from abs_agent.models.sampling.cache import CacheUnusable, ResponseCache, cache_key
+from abs_agent.models.sampling.responses import FILTERED, notes_on, shares
 from abs_agent.models.sampling.samples import Sample, usage_of
 from abs_agent.models.usage import Usage
 
+_ESTIMATED = "has no listed price, so the cost limit goes by what earlier calls cost, and may be passed."
 # Each refusal gives up something for good, so this many in a row means that nothing will help.
 _MOST_REFUSALS = 16
 
@@ -34,6 +42,8 @@ class SampleBatch:
         self.wasted = Usage()
         """Paid for, and carried by no sample yet."""
         self.notes: list[str] = []
+        self.warnings: list[str] = []
+        """Stored with each sample, since a run from the cache never opens the price list."""
         self.source = ""
         self.price = UNKNOWN
         self.refusals = 0
@@ -62,7 +72,11 @@ class SampleBatch:
 
     async def _wave(self, missing: Sequence[int]) -> bool:
         """Send the calls that fit. False when none does, though there is something to return."""
-        self.price = await self.endpoint.route.price()
+        self.price = await self.endpoint.price()
+        self.warnings = (await self.endpoint.route.listing()).warnings(self.endpoint.name)
+        if self.price.estimated and self.allowance.budget.max_cost is not None:
+            self.notes.append(f"{self.endpoint.name} {_ESTIMATED}")
+            missing = missing[:1] if self.price == NOT_YET_STATED else missing
         traits = self.endpoint.traits
         tokens = traits.reply_tokens(self.request)
         prompt = await self._prompt_bound(missing, tokens)
@@ -105,28 +119,37 @@ class SampleBatch:
             self.lost.update(dict.fromkeys(call.samples, fault))
         except (ProviderError, InputError) as error:
             self.fatal = error
-            wave.cancel()
+            wave.deadline = min(wave.deadline, anyio.current_time() + DRAIN_SECONDS)
         else:
             if response is None:
                 self.refusals += 1
-            elif fresh := self._take(call, response, traits, shortened):
+                return
+            if fresh := self._take(call, response, traits, shortened):
                 await self._store(fresh, shortened)
+            self.endpoint.save_traits()
 
     def _take(
         self, call: Call, response: Response, traits: Traits, shortened: int | None
     ) -> dict[int, Sample]:
         """Count a response, and keep its choices but for those that thinking left no room for."""
-        hidden = any(c.completion.cut_off and not c.length and not c.scored for c in response.choices)
+        hidden = any(
+            c.completion.cut_off and not (c.length or c.scored or c.filtered) for c in response.choices
+        )
         thought = response.thought or hidden
-        self.endpoint.learn(lambda known: replace(known, thinks=known.thinks or thought))
-        reading, writings = self._shares(call, response)
+        reading, writings = shares(response, self.request, call, self.price)
+        self.allowance.sizes.record(self.request.messages, reading.input_tokens)
+        self.endpoint.state.learn(lambda known: _after(known, response, thought, self.price))
         self.wasted += reading
+        unexpected = thought and not traits.expects_thinking
+        may_grow = call.max_tokens != self.request.token_limit
         fresh = {}
         for number, choice, writing in zip(call.samples, response.choices, writings, strict=False):
-            if thought and not traits.thinks and (choice.completion.cut_off or not choice.completion.text):
+            if unexpected and (may_grow if choice.completion.cut_off else not choice.completion.text):
                 self.wasted += writing
                 continue
-            notes = self._notes_on(choice, response) + ([SHORTER_REPLY] if shortened else [])
+            notes = self.warnings + self.endpoint.traits.notes(self.endpoint.name, self.request)
+            notes += notes_on(choice, response, self.request, self.endpoint.name)
+            notes += [SHORTER_REPLY] if shortened else []
             batch, per_call = (self.request.first_sample, self.request.n), self.endpoint.traits.per_call
             fresh[number] = Sample(
                 choice.completion, writing, reading, self.wasted, batch, per_call, tuple(notes)
@@ -135,35 +158,6 @@ class SampleBatch:
         self.samples.update(fresh)
         self._settle()
         return fresh
-
-    def _shares(self, call: Call, response: Response) -> tuple[Usage, list[Usage]]:
-        """The call's prompt, and each choice's part of its output."""
-        messages = self.request.messages
-        read = response.input_tokens or sum(4 + len(message.content) // 4 for message in messages)
-        self.allowance.sizes.record(messages, read)
-        sizes = [min(c.scored or math.ceil(c.length / 4), call.max_tokens) for c in response.choices]
-        # llama.cpp reports the output of one choice only, so tokens that we can count ourselves are a floor.
-        counted = sum(min(choice.scored, call.max_tokens) for choice in response.choices)
-        written = max(response.output_tokens, counted) if response.output_tokens else sum(sizes)
-        weights = sizes if any(sizes) else [1] * len(sizes)
-        marks = [written * sum(weights[:end]) // sum(weights) for end in range(len(weights) + 1)]
-        writings = [self.price.writing(read, marks[i + 1] - marks[i]) for i in range(len(weights))]
-        return self.price.reading(read, response.cached_tokens), writings
-
-    def _notes_on(self, choice: Choice, response: Response) -> list[str]:
-        name, completion = self.endpoint.name, choice.completion
-        notes = self.endpoint.traits.notes(name, self.request)
-        if completion.text and not completion.tokens:
-            notes.append(f"{name} gave no log-probabilities.")
-        elif self.request.top_logprobs and completion.tokens and not completion.tokens[0].alternatives:
-            notes.append(f"{name} gave no log-probabilities for tokens that it did not choose.")
-        if completion.cut_off and not completion.text:
-            notes.append(f"{name} ran out of tokens before it had begun a reply.")
-        if choice.filtered:
-            notes.append(f"The content filter of {name} stopped a reply.")
-        if not response.input_tokens:
-            notes.append(f"{name} reported no usage, so its tokens are estimates.")
-        return notes
 
     async def _reuse(self, shortened: int | None) -> bool:
         """Take from the cache the samples that fit the allowance."""
@@ -174,6 +168,9 @@ class SampleBatch:
             self._go_on_uncached(fault)
             return False
         for number, sample in found.items():
+            if FILTERED.format(name=self.endpoint.name) in sample.notes and not sample.completion.cut_off:
+                # Earlier versions stored such a fragment as if it were whole.
+                sample = replace(sample, completion=replace(sample.completion, cut_off=True))
             usage = usage_of(self._in_order({**self.samples, number: sample}), self.request)
             if self.allowance.refusal(usage + self.wasted):
                 break
@@ -202,3 +199,11 @@ class SampleBatch:
     @staticmethod
     def _in_order(samples: dict[int, Sample]) -> list[Sample]:
         return [samples[number] for number in sorted(samples)]
+
+
+def _after(known: Traits, response: Response, thought: bool, price: Price) -> Traits:
+    known = replace(known, thinks=known.thinks or thought)
+    if price.estimated and response.cost is not None and response.input_tokens:
+        fresh = response.input_tokens - response.cached_tokens
+        return replace(known, rates=bounding_rates(known.rates, response.cost, fresh, response.output_tokens))
+    return known

@@ -4,6 +4,7 @@ import atexit
 import os
 import threading
 from collections.abc import Awaitable, Callable
+from concurrent.futures import wait
 from contextlib import ExitStack
 from functools import cache
 from typing import TypeVar
@@ -13,6 +14,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 T = TypeVar("T")
 
+_SLICE_SECONDS = 0.1
 _starting = threading.Lock()
 
 
@@ -33,11 +35,15 @@ def run_blocking(function: Callable[..., Awaitable[T]], *arguments: object) -> T
 
     future = portal.start_task_soon(call)
     try:
+        # On Windows, Ctrl-C does not interrupt a wait, and is noticed only when the wait ends.
+        while not future.done():
+            wait([future], _SLICE_SECONDS)
         return future.result()
     except BaseException:
         if not over.is_set():
             portal.call(scope.cancel)
-            over.wait()
+            while not over.wait(_SLICE_SECONDS):
+                pass
         raise
 
 

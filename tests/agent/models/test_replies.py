@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from abs_agent.models.litellm.refusals import after_refusal
 from abs_agent.models.litellm.replies import read_choices
 from abs_agent.models.litellm.traits import Traits
 from tests.agent.models.asking import ask
@@ -73,4 +74,4 @@ def test_unfinished_thinking_is_no_reply():
 def test_a_refusal_changes_only_what_it_names(message, change):
     request = ask(temperature=1.5, top_logprobs=10, stop=("END",))
     sent = Traits().parameters(request, n=4, max_tokens=9000, seed=1)
-    assert Traits().after_refusal(sent, message) == (change and Traits(**change))
+    assert after_refusal(Traits(), sent, message) == (change and Traits(**change))
