@@ -158,6 +158,10 @@ class Task(ABC, Generic[State]):
     def same_answer(self, first: object, second: object) -> bool:
         return bool(first == second)
 
+    def same_form(self, first: object, second: object) -> bool:
+        """Whether two answers are so alike that they share a verdict. Units or order may keep them apart."""
+        return self.same_answer(first, second)
+
     def answer_object(self, value: object) -> object:
         """An answer as the user gets it, for a task whose values also carry what it compares them by."""
         return value

@@ -49,7 +49,7 @@ def named_provider(monkeypatch):
         ("ask_a_table", f"agreed {KETTLES}\n"),
         ("own_task", "agreed ['double', 'increment', 'double', 'double', 'increment']\n"),
         ("own_verifier", f"contested {(SALES['region'] == 'North').mean() * 100}\n"),
-        ("second_model", f"agreed {KETTLES}\nCalls to write: 1 and to judge: 1\n"),
+        ("second_model", f"agreed {KETTLES}\nCalls to write: 2 and to judge: 1\n"),
         ("many_questions", "".join(f"{name} {UNITS[name]}\n" for name in ["North", "South", "East", "West"])),
         ("watch_and_cancel", f"Round 1: uncertainty 0.00, width 1\nagreed {KETTLES}\n"),
         ("solve_a_problem", "greedy contested 95 (2 output tokens)\nadaptive agreed 95"),
@@ -78,7 +78,7 @@ def test_the_notebook_shows_progress_then_rich_results(named_provider):
     )
     assert f"<strong>{KETTLES}</strong>" in total and "Agreed" in total and "A filter kept" in total
     assert "<table" in by_month and 'src="data:image/png;base64,' in chart
-    assert progress.count("Round 1: 2 of 2 steps run; uncertainty 0.00, kept 1") == 3
+    assert progress.count("Round 1: 2 of 2 steps run, 1 judged; uncertainty 0.00, kept 1") == 3
     assert progress[-1] == ""
 
 

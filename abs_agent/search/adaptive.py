@@ -66,12 +66,16 @@ class AdaptiveBeam(Beam):
         # A small model that agrees with itself adds little by judging itself. Another verifier may.
         agree = self.settings.early_agreement and self.search.self_judged and self.is_unanimous()
         unjudged = [node for node in candidates if node.verdict is None]
-        answers = (node for node in unjudged if node.is_finished)
-        self.sampled, self.reviewed = len(nodes), next(answers, None) if agree and self.reviews else None
+        answers = [node for node in unjudged if node.is_finished] if agree and self.reviews else []
+        self.sampled = len(nodes)
+        self.reviewed = min(answers, key=lambda node: len(node.step.observation.hints), default=None)
         async with anyio.create_task_group() as calls:
             for node in unjudged:
                 if self.needs_verdict(node, agree):
                     calls.start_soon(self.judge, node)
+        # The same answer in another unit or order stands or falls with the one that was reviewed.
+        for node in (each for answer in answers for each in answer.members):
+            node.verdict = node.verdict or (self.reviewed and self.reviewed.verdict)
         self.heed_hints(candidates)
         return candidates
 

@@ -104,7 +104,7 @@ class Search:
         return [node for node in self.nodes if node.is_proposal and node.fate != "dropped"]
 
     def same_meaning(self, first: Node, second: Node) -> bool:
-        return merging.same_meaning(first, second, self.task.same_answer)
+        return merging.same_meaning(first, second, self.task.same_form)
 
     def emit(self, event: Event) -> None:
         for listener in self._listeners:

@@ -26,6 +26,7 @@ from abs_tasks.tables.prompting import APPROACHES, STRONG_ROUNDS, Prompts, small
 from abs_tasks.tables.rereading import Rereading
 from abs_tasks.text.user_notes import Notes, notes_file, read_notes, with_notes
 from abs_tasks.values import has_labels, to_json
+from abs_tasks.values.meaning import same_meaning
 
 _LEAST_DESCRIPTION = 150
 _DESCRIPTION_TOKENS = {"small": 2000, "strong": 6000}
@@ -138,13 +139,16 @@ class TableQuestion(KernelTask):
             shorter = (
                 replace(now, earlier=now.earlier[1:])
                 if now.earlier
-                else replace(now, preamble=now.preamble[:1])
+                else replace(now, preamble=small_preamble(with_follow_ups=False)[:1])
             )
         self._prompts = shorter
         return shorter != now
 
     def same_answer(self, first: object, second: object) -> bool:
         return self._agreement.same_answer(first, second)
+
+    def same_form(self, first: object, second: object) -> bool:
+        return same_meaning(first, second, ordered=True)
 
     def code(self, path: Sequence[Step]) -> str:
         return "\n".join(step.text for step in path)

@@ -50,3 +50,14 @@ async def test_one_question_serves_two_searches_at_once_under_their_own_profiles
         group.start_soon(search, "small")
         group.start_soon(search, "strong")
     assert results == {"small": ("agreed", 1239, True), "strong": ("agreed", 1239, False)}
+
+
+async def test_a_share_in_two_units_is_one_answer_with_one_review():
+    def steps(last):
+        return [py("answer = (df['shop'] == 'York').mean()" + " * 100" * ("most direct" in last))]
+
+    question = TableQuestion(SALES, "What share of the rows is York's?")
+    passed, provider = await solve(steps, task=question, profile="strong")
+    assert (passed.status, passed.alternatives, len(provider.requests)) == ("agreed", (), 3)
+    rejected, _ = await solve(steps, lambda shown: 0.1, task=question, profile="strong")
+    assert rejected.status == "contested"

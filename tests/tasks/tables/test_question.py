@@ -110,8 +110,9 @@ async def test_a_series_keeps_its_labels_in_json():
 
 
 async def test_the_rounding_that_the_question_asks_for_is_in_the_answer_and_the_code():
-    result, _ = await solve([py("answer = df['price'].mean()")], question="Mean price? Round to 2 decimals.")
-    assert (result.answer, result.code.splitlines()[-1]) == (2.17, "answer = round(answer, 2)")
+    codes = ["answer = df['price'].mean()", "answer = round(df['price'].mean(), 2)"]
+    result, _ = await solve([*map(py, codes)], question="Mean price? Round to 2 decimals.")
+    assert (result.status, result.answer, result.code) == ("agreed", 2.17, codes[1])
 
 
 async def test_the_model_can_say_that_the_data_cannot_answer():
@@ -144,7 +145,7 @@ async def test_an_answer_that_depends_on_an_ambiguous_reading_is_never_agreed(co
     path.write_text("Date,Paid\n03/04/2024,10\n04/03/2024,25\n")
     result, provider = await solve([py(f"answer = {code}")], table=path)
     assert (result.status, len(provider.requests)) == (status, 1)
-    assert any("--dates" in note for note in result.notes)
+    assert any("--dates" in note for note in result.notes) == (status == "contested")
 
 
 async def test_a_chart_is_an_answer_and_prose_is_written_from_it():
