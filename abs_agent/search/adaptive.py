@@ -75,7 +75,7 @@ class AdaptiveBeam(Beam):
                     calls.start_soon(self.judge, node)
         # The same answer in another unit or order stands or falls with the one that was reviewed.
         for node in (each for answer in answers for each in answer.members):
-            node.verdict = node.verdict or (self.reviewed and self.reviewed.verdict)
+            node.verdict = node.verdict or (self.reviewed.verdict if self.reviewed else None)
         self.heed_hints(candidates)
         return candidates
 
