@@ -6,7 +6,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from abs_agent.errors import InputError
+from abs_tasks.benchmarks.download import fetch
 from abs_tasks.benchmarks.protocol import Benchmark
+from abs_tasks.benchmarks.questions import Questions
 
 # Named rather than imported, so that a command loads only the one it runs.
 BENCHMARKS = {
@@ -23,8 +25,6 @@ BENCHMARKS = {
 
 def make_benchmark(name: str, data: Path | None, switches: Iterable[str] = ()) -> Benchmark[Any, Any]:
     """The benchmark that a command line names, with these of its switches on."""
-    from abs_tasks.benchmarks.questions import Questions
-
     if name not in BENCHMARKS and not Path(name).is_file():
         raise InputError(
             f"{name!r} is neither a benchmark nor a file. "
@@ -46,7 +46,5 @@ def find_benchmark(
     name: str, data: Path | None, switches: Iterable[str] = ()
 ) -> tuple[Benchmark[Any, Any], Path]:
     """That benchmark, and the file of its rows, downloaded if need be."""
-    from abs_tasks.benchmarks.download import fetch
-
     benchmark = make_benchmark(name, data, switches)
     return benchmark, (data or fetch(benchmark)) if name in BENCHMARKS else Path(name)

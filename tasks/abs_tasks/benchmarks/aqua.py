@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import Download, Row
-from abs_tasks.benchmarks.reasoning import ChoiceBenchmark, Worded, rows_of
+from abs_tasks.benchmarks.reasoning import ChoiceBenchmark, TextQuestion, rows_of
 
 
 class _Line(BaseModel):
@@ -17,9 +17,11 @@ class _Line(BaseModel):
     options: list[str] = Field(min_length=2, max_length=26)
     correct: str = Field(pattern="^[A-Z]$")
 
-    def worded(self) -> Worded:
+    def as_question(self) -> TextQuestion:
         # A few options repeat their letter, as in "A)A)12".
-        return Worded(self.question, tuple(re.sub(r"^(?:[A-Z]\)\s*)+", "", text) for text in self.options))
+        return TextQuestion(
+            self.question, tuple(re.sub(r"^(?:[A-Z]\)\s*)+", "", text) for text in self.options)
+        )
 
 
 class AQuA(ChoiceBenchmark):
@@ -34,7 +36,7 @@ class AQuA(ChoiceBenchmark):
         "de41581881ef95c5588c44ddc701c77fd480839241dd422a0d181262af24520c",
     )
 
-    def load(self, path: Path) -> list[Row[Worded, str]]:
+    def load(self, path: Path) -> list[Row[TextQuestion, str]]:
         return rows_of(
-            (None, line.worded(), line.correct) for line in read_json_lines(path, _Line, "an AQuA row")
+            (None, line.as_question(), line.correct) for line in read_json_lines(path, _Line, "an AQuA row")
         )

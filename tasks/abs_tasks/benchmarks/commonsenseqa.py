@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import Download, Row
-from abs_tasks.benchmarks.reasoning import ChoiceBenchmark, Worded, rows_of
+from abs_tasks.benchmarks.reasoning import ChoiceBenchmark, TextQuestion, rows_of
 
 
 class _Choice(BaseModel):
@@ -18,8 +18,10 @@ class _Question(BaseModel):
     stem: str
     choices: list[_Choice] = Field(min_length=2, max_length=26)
 
-    def worded(self) -> Worded:
-        return Worded(self.stem, tuple(each.text for each in sorted(self.choices, key=lambda c: c.label)))
+    def as_question(self) -> TextQuestion:
+        return TextQuestion(
+            self.stem, tuple(each.text for each in sorted(self.choices, key=lambda c: c.label))
+        )
 
 
 class _Line(BaseModel):
@@ -39,6 +41,6 @@ class CommonsenseQA(ChoiceBenchmark):
         "3210497fdaae614ac085d9eb873dd7f4d49b6f965a93adadc803e1229fd8a02a",
     )
 
-    def load(self, path: Path) -> list[Row[Worded, str]]:
+    def load(self, path: Path) -> list[Row[TextQuestion, str]]:
         lines = read_json_lines(path, _Line, "a CommonsenseQA row with its answer")
-        return rows_of((line.id, line.question.worded(), line.answer) for line in lines)
+        return rows_of((line.id, line.question.as_question(), line.answer) for line in lines)

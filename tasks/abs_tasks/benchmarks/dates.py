@@ -7,8 +7,9 @@ from typing import Self
 
 from pydantic import BaseModel, model_validator
 
+from abs_tasks.benchmarks.json_lines import read_json
 from abs_tasks.benchmarks.protocol import Download, Row
-from abs_tasks.benchmarks.reasoning import ChoiceBenchmark, Worded, read_json, rows_of
+from abs_tasks.benchmarks.reasoning import ChoiceBenchmark, TextQuestion, rows_of
 from abs_tasks.reasoning.forms import options_in
 
 
@@ -23,16 +24,16 @@ class _Example(BaseModel):
             raise ValueError("an example needs `target_scores`, or lettered options and a `target`")
         return self
 
-    def posed(self) -> tuple[None, Worded, str]:
+    def as_row(self) -> tuple[None, TextQuestion, str]:
         if not self.target_scores:
-            question = Worded(self.input.partition("\nOptions:")[0], tuple(options_in(self.input)))
+            question = TextQuestion(self.input.partition("\nOptions:")[0], tuple(options_in(self.input)))
             return None, question, str(self.target).strip("()")
         # BIG-bench lists the right date first. A hash shuffles alike in every run and version of Python.
         dates = sorted(
             self.target_scores, key=lambda date: hashlib.sha256(f"{self.input}{date}".encode()).digest()
         )
         right = max(self.target_scores, key=self.target_scores.__getitem__)
-        return None, Worded(self.input, tuple(dates)), string.ascii_uppercase[dates.index(right)]
+        return None, TextQuestion(self.input, tuple(dates)), string.ascii_uppercase[dates.index(right)]
 
 
 class _File(BaseModel):
@@ -50,6 +51,6 @@ class Dates(ChoiceBenchmark):
         "0148d4ac5fca05b2f82373e5fef7208e15363b9c6079493034d77b3dab496bf5",
     )
 
-    def load(self, path: Path) -> list[Row[Worded, str]]:
+    def load(self, path: Path) -> list[Row[TextQuestion, str]]:
         file = read_json(path, _File, "the Date Understanding file of BIG-bench or BIG-Bench Hard")
-        return rows_of(example.posed() for example in file.examples)
+        return rows_of(example.as_row() for example in file.examples)

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from abs_agent.errors import InputError
-from abs_tasks.benchmarks.protocol import Benchmark, Download, Row, Score, Scorer
-from abs_tasks.benchmarks.reasoning import NO_ANSWER, ByRule
+from abs_tasks.benchmarks.json_lines import read_text
+from abs_tasks.benchmarks.protocol import Benchmark, Download, Row, RuleScorer, Score, Scorer
+from abs_tasks.benchmarks.reasoning import NO_ANSWER
 
 if TYPE_CHECKING:
     from abs_agent import Result, Task
@@ -29,18 +30,14 @@ class Game24Puzzles(Benchmark[Numbers, None]):
     )
 
     def load(self, path: Path) -> list[Row[Numbers, None]]:
+        what = "the Game of 24's CSV file, with the columns Rank and Puzzles"
+        table = csv.DictReader(read_text(path, f"It must be {what}.").splitlines())
         try:
-            with path.open(encoding="utf-8-sig", newline="") as file:
-                lines = [
-                    (int(line["Rank"]), tuple(map(int, line["Puzzles"].split())))
-                    for line in csv.DictReader(file)
-                ]
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+            lines = [(int(line["Rank"]), tuple(map(int, line["Puzzles"].split()))) for line in table]
         except (KeyError, ValueError, TypeError, AttributeError, csv.Error):
             lines = []
         if not lines:
-            raise InputError(f"{path} is not the Game of 24's CSV file, with the columns Rank and Puzzles.")
+            raise InputError(f"{path} is not {what}.")
         return [
             Row(index, str(rank), _split(rank), {}, numbers, None)
             for index, (rank, numbers) in enumerate(lines)
@@ -55,10 +52,10 @@ class Game24Puzzles(Benchmark[Numbers, None]):
         return "" if result.answer is None else f"Answer: {result.answer} = 24"
 
     def scorer(self, sandbox: SandboxOptions) -> Scorer[Numbers, None]:
-        return ByRule(mark)
+        return RuleScorer(score_output)
 
 
-def mark(row: Row[Numbers, None], output: str) -> Score:
+def score_output(row: Row[Numbers, None], output: str) -> Score:
     from abs_tasks.reasoning.game24 import fault_in
 
     expression = output.strip().rpartition("\n")[2].lower().replace("answer: ", "").partition("=")[0]

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import Download, Row, Score
-from abs_tasks.benchmarks.reasoning import NO_ANSWER, ReasoningBenchmark, Worded, answer_in, rows_of
+from abs_tasks.benchmarks.reasoning import NO_ANSWER, ReasoningBenchmark, TextQuestion, answer_in, rows_of
 from abs_tasks.reasoning.forms import read_number, same_answer
 from abs_tasks.reasoning.steps import stated_answer
 
@@ -30,11 +30,13 @@ class GSM8K(ReasoningBenchmark[str]):
     )
     notes = ("Answers are compared as numbers. The authors compare text, so that 18.00 is not 18.",)
 
-    def load(self, path: Path) -> list[Row[Worded, str]]:
+    def load(self, path: Path) -> list[Row[TextQuestion, str]]:
         lines = read_json_lines(path, _Line, "a GSM8K row")
-        return rows_of((None, Worded(line.question), line.answer.rpartition("#### ")[2]) for line in lines)
+        return rows_of(
+            (None, TextQuestion(line.question), line.answer.rpartition("#### ")[2]) for line in lines
+        )
 
-    def mark(self, row: Row[Worded, str], output: str) -> Score:
+    def score_output(self, row: Row[TextQuestion, str], output: str) -> Score:
         # Without a cue, the last number of a solution that was cut short is no answer.
         has_answer = stated_answer(output) or "he answer is" in output or len(output.split()) == 1
         number = read_number(answer_in(output)) if has_answer else None

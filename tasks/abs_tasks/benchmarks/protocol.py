@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
@@ -81,6 +81,16 @@ class Scorer(ABC, Generic[Question, Reference]):
     @abstractmethod
     async def score(self, row: Row[Question, Reference], output: str) -> Score | NotRun:
         """Judge a model's raw text, or what `Benchmark.output` made of a result."""
+
+
+@dataclass(frozen=True)
+class RuleScorer(Scorer[Question, Reference]):
+    """Scores by a function, for a benchmark whose outputs need not be run."""
+
+    rule: Callable[[Row[Question, Reference], str], Score]
+
+    async def score(self, row: Row[Question, Reference], output: str) -> Score:
+        return self.rule(row, output)
 
 
 class Benchmark(ABC, Generic[Question, Reference]):

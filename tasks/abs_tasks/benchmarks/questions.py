@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, Field, JsonValue
 
 from abs_agent.errors import InputError
+from abs_agent.files import write_file
 from abs_tasks.benchmarks.json_lines import read_json_lines
-from abs_tasks.benchmarks.protocol import Benchmark, Row, Score, Scorer, split_by_position
+from abs_tasks.benchmarks.protocol import Benchmark, Row, RuleScorer, Score, Scorer, split_by_position
 
 if TYPE_CHECKING:
     from abs_agent import Result
@@ -26,7 +27,7 @@ _AMBIGUOUS = "Ambiguous: "
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class FileQuestion:
     text: str
     files: tuple[Path, ...]
     contents: tuple[bytes, ...] | None = None
@@ -43,7 +44,7 @@ class _Line(BaseModel):
     kind: str | None = None
 
 
-class Questions(Benchmark[Asked, JsonValue]):
+class Questions(Benchmark[FileQuestion, JsonValue]):
     name = "questions"
     default_split = "all"
 
@@ -57,7 +58,7 @@ class Questions(Benchmark[Asked, JsonValue]):
             {"notes_sha256": hashlib.sha256(self.user_notes.encode()).hexdigest()} if self.user_notes else {}
         )
 
-    def load(self, path: Path) -> list[Row[Asked, JsonValue]]:
+    def load(self, path: Path) -> list[Row[FileQuestion, JsonValue]]:
         if self._folder and not self._folder.is_dir():
             raise InputError(f"With your own questions, --data names a folder, and {self._folder} is none.")
         lines = read_json_lines(path, _Line, "a question with `files`, `question` and `expected`")
@@ -72,62 +73,55 @@ class Questions(Benchmark[Asked, JsonValue]):
                 id=str(index if line.id is None else line.id),
                 split=split_by_position(index),
                 groups={name: str(getattr(line, name)) for name in breakdowns},
-                question=Asked(line.question, tuple(self._find(name, path) for name in line.files)),
+                question=FileQuestion(line.question, tuple(self._find(name, path) for name in line.files)),
                 reference=line.expected,
             )
             for index, line in enumerate(lines)
         ]
 
-    def files(self, question: Asked) -> tuple[Path, ...]:
+    def files(self, question: FileQuestion) -> tuple[Path, ...]:
         return question.files
 
-    def portable(self, row: Row[Asked, JsonValue]) -> Row[Asked, JsonValue]:
+    def portable(self, row: Row[FileQuestion, JsonValue]) -> Row[FileQuestion, JsonValue]:
         contents = tuple(path.read_bytes() for path in row.question.files)
         return replace(row, question=replace(row.question, contents=contents))
 
-    def task(self, question: Asked, sandbox: SandboxOptions) -> TableQuestion:
+    def task(self, question: FileQuestion, sandbox: SandboxOptions) -> TableQuestion:
         from abs_tasks import TableQuestion, read_tables
 
-        if question.contents is None:
-            return TableQuestion(
-                read_tables(*question.files), question.text, notes=self.user_notes, sandbox=sandbox
-            )
         with tempfile.TemporaryDirectory() as folder:
-            # One folder each, because the names become table names and two files may share one.
-            copies = [Path(folder, str(number), path.name) for number, path in enumerate(question.files)]
-            for copy, content in zip(copies, question.contents, strict=True):
-                copy.parent.mkdir()
-                copy.write_bytes(content)
-            return TableQuestion(read_tables(*copies), question.text, notes=self.user_notes, sandbox=sandbox)
+            files = list(question.files)
+            for number, content in enumerate(question.contents or ()):
+                # One folder each, because the names become table names and two files may share one.
+                files[number] = Path(folder, str(number), files[number].name)
+                write_file(files[number], content)
+            return TableQuestion(read_tables(*files), question.text, notes=self.user_notes, sandbox=sandbox)
 
-    def output(self, question: Asked, result: Result) -> str:
+    def output(self, question: FileQuestion, result: Result) -> str:
         answer = json.dumps(result.answer_json, ensure_ascii=False)
         return _AMBIGUOUS + answer if "ambiguous_reading" in result.objections else answer
 
-    def scorer(self, sandbox: SandboxOptions) -> Scorer[Asked, JsonValue]:
-        return _Comparison()
+    def scorer(self, sandbox: SandboxOptions) -> Scorer[FileQuestion, JsonValue]:
+        return RuleScorer(score_output)
 
     def _find(self, name: str, questions: Path) -> Path:
         folders = [folder for folder in (self._folder, questions.parent) if folder]
         return next((folder / name for folder in folders if (folder / name).is_file()), folders[0] / name)
 
 
-class _Comparison(Scorer[Asked, JsonValue]):
-    async def score(self, row: Row[Asked, JsonValue], output: str) -> Score:
-        text = re.split(r"(?m)^Final Answer:", output)[-1].strip()
-        flagged = text.startswith(_AMBIGUOUS)
-        text = text.removeprefix(_AMBIGUOUS)
-        try:
-            answer = json.loads(text or "null")
-        except (ValueError, RecursionError):
-            answer = text
-        if row.reference is None:
-            return (
-                Score(1.0) if flagged or answer is None else Score(0.0, detail="answered without a warning")
-            )
-        if text == row.reference or matches(row.reference, answer):
-            return Score(1.0)
-        return Score(0.0, detail="no answer" if answer is None else "")
+def score_output(row: Row[FileQuestion, JsonValue], output: str) -> Score:
+    text = re.split(r"(?m)^Final Answer:", output)[-1].strip()
+    flagged = text.startswith(_AMBIGUOUS)
+    text = text.removeprefix(_AMBIGUOUS)
+    try:
+        answer = json.loads(text or "null")
+    except (ValueError, RecursionError):
+        answer = text
+    if row.reference is None:
+        return Score(1.0) if flagged or answer is None else Score(0.0, detail="answered without a warning")
+    if text == row.reference or matches(row.reference, answer):
+        return Score(1.0)
+    return Score(0.0, detail="no answer" if answer is None else "")
 
 
 def matches(expected: JsonValue, answer: JsonValue) -> bool:

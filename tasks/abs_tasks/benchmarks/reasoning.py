@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from pydantic import TypeAdapter, ValidationError
-
-from abs_agent.errors import InputError
-from abs_tasks.benchmarks.protocol import Benchmark, Reference, Row, Score, Scorer, split_by_position
+from abs_tasks.benchmarks.protocol import (
+    Benchmark,
+    Reference,
+    Row,
+    RuleScorer,
+    Score,
+    Scorer,
+    split_by_position,
+)
 from abs_tasks.reasoning.forms import Choice, Kind
 from abs_tasks.reasoning.steps import plain, stated_answer
 
@@ -20,17 +24,16 @@ if TYPE_CHECKING:
     from abs_tasks import SandboxOptions
     from abs_tasks.reasoning.examples import Subject
 
-Shape = TypeVar("Shape")
 NO_ANSWER = Score(0.0, detail="no answer")
 
 
 @dataclass(frozen=True, slots=True)
-class Worded:
+class TextQuestion:
     text: str
     choices: tuple[str, ...] = ()
 
 
-class ReasoningBenchmark(Benchmark[Worded, Reference]):
+class ReasoningBenchmark(Benchmark[TextQuestion, Reference]):
     kind: Kind = "choice"
     subject: Subject
     trust_lambda: float | None = None
@@ -38,9 +41,9 @@ class ReasoningBenchmark(Benchmark[Worded, Reference]):
     typical_steps = 3
 
     @abstractmethod
-    def mark(self, row: Row[Worded, Reference], output: str) -> Score: ...
+    def score_output(self, row: Row[TextQuestion, Reference], output: str) -> Score: ...
 
-    def task(self, question: Worded, sandbox: SandboxOptions) -> Task[Any]:
+    def task(self, question: TextQuestion, sandbox: SandboxOptions) -> Task[Any]:
         from abs_tasks import Calculation, Problem
 
         task: Task[Any]
@@ -52,7 +55,7 @@ class ReasoningBenchmark(Benchmark[Worded, Reference]):
             task.trust_lambda = self.trust_lambda
         return task
 
-    def output(self, question: Worded, result: Result) -> str:
+    def output(self, question: TextQuestion, result: Result) -> str:
         if result.answer is None:
             return ""
         shown = (
@@ -60,19 +63,13 @@ class ReasoningBenchmark(Benchmark[Worded, Reference]):
         )
         return f"So the answer is ({shown})." if question.choices else f"So the answer is {shown}."
 
-    def scorer(self, sandbox: SandboxOptions) -> Scorer[Worded, Reference]:
-        return ByRule(self.mark)
+    def scorer(self, sandbox: SandboxOptions) -> Scorer[TextQuestion, Reference]:
+        return RuleScorer(self.score_output)
 
 
-@dataclass(frozen=True)
-class ByRule(Scorer[Any, Reference], Generic[Reference]):
-    mark: Callable[[Row[Any, Reference], str], Score]
-
-    async def score(self, row: Row[Any, Reference], output: str) -> Score:
-        return self.mark(row, output)
-
-
-def rows_of(items: Iterable[tuple[str | None, Worded, Reference]]) -> list[Row[Worded, Reference]]:
+def rows_of(
+    items: Iterable[tuple[str | None, TextQuestion, Reference]],
+) -> list[Row[TextQuestion, Reference]]:
     """From each problem's id, if it has one, its question and its reference."""
     return [
         Row(index, name or str(index), split_by_position(index), {}, question, reference)
@@ -90,18 +87,6 @@ def answer_in(output: str) -> str:
 
 
 class ChoiceBenchmark(ReasoningBenchmark[str]):
-    def mark(self, row: Row[Worded, str], output: str) -> Score:
+    def score_output(self, row: Row[TextQuestion, str], output: str) -> Score:
         letter = Choice(row.question.choices).read(answer_in(output))
         return NO_ANSWER if letter is None else Score(float(letter == row.reference))
-
-
-def read_json(path: Path, shape: type[Shape], what: str) -> Shape:
-    try:
-        return TypeAdapter(shape).validate_json(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. It must be {what}.") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{path} is not {what}: {first['msg']} at {list(first['loc'])}.") from None

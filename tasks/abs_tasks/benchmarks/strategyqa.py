@@ -4,15 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, StrictBool
 
+from abs_tasks.benchmarks.json_lines import read_json
 from abs_tasks.benchmarks.protocol import Download, Row, Score
-from abs_tasks.benchmarks.reasoning import (
-    NO_ANSWER,
-    ReasoningBenchmark,
-    Worded,
-    answer_in,
-    read_json,
-    rows_of,
-)
+from abs_tasks.benchmarks.reasoning import NO_ANSWER, ReasoningBenchmark, TextQuestion, answer_in, rows_of
 from abs_tasks.reasoning.forms import YesNo
 
 
@@ -36,10 +30,10 @@ class StrategyQA(ReasoningBenchmark[bool]):
         "0d94842ffb022db8fd5ecd2168b785d5cf67f6faf64f665476bad544a3eb9dde",
     )
 
-    def load(self, path: Path) -> list[Row[Worded, bool]]:
+    def load(self, path: Path) -> list[Row[TextQuestion, bool]]:
         items = read_json(path, list[_Item], "StrategyQA's JSON array of questions with answers")
-        return rows_of((item.qid, Worded(item.question), item.answer) for item in items)
+        return rows_of((item.qid, TextQuestion(item.question), item.answer) for item in items)
 
-    def mark(self, row: Row[Worded, bool], output: str) -> Score:
+    def score_output(self, row: Row[TextQuestion, bool], output: str) -> Score:
         answer = YesNo().read(answer_in(output))
         return NO_ANSWER if answer is None else Score(float(answer == row.reference))

@@ -10,7 +10,7 @@ from abs_agent.errors import InputError
 from abs_agent.task import Objection
 from abs_tasks import values
 from abs_tasks.coding import syntax
-from abs_tasks.coding.product import Product, Variable
+from abs_tasks.coding.result import CodeResult, Variable
 
 _LITERALS = ast.Constant | ast.List | ast.Tuple | ast.Dict
 
@@ -23,13 +23,13 @@ def overwritten_data(solution: str, given: Mapping[str, Variable], files: Collec
 
 
 def objections(
-    product: Product, given: Mapping[str, Variable], files: Collection[str]
+    result: CodeResult, given: Mapping[str, Variable], files: Collection[str]
 ) -> Iterator[Objection]:
-    solution = product.candidate.solution
-    sources = {*_inputs(given), *files, *product.candidate.inputs}
+    solution = result.candidate.solution
+    sources = {*_inputs(given), *files, *result.candidate.inputs}
     has_data = files or any(variable.kind == "data" and not variable.blank for variable in given.values())
     used = {name for statement in syntax.statements(solution) for name in syntax.mentions(statement)}
-    if has_data and not (product.figures or product.tested or used & sources):
+    if has_data and not (result.figures or result.tested or used & sources):
         yield Objection(
             "data unused",
             "The code never uses the data that it was given.",
@@ -41,19 +41,19 @@ def objections(
             "The code writes its result down instead of computing it.",
             "It wrote the result down. Compute it.",
         )
-    if product.untried:
+    if result.untried:
         yield Objection(
             "untried",
             "The code defines a function that was never called.",
             "It never called its function. Call it, and put what it returns in `result`.",
         )
-    if product.variables and all(variable.blank for variable in product.variables.values()):
+    if result.variables and all(variable.blank for variable in result.variables.values()):
         yield Objection(
             "blank",
             "The result is empty or holds only missing values.",
             "Its result was empty or held only missing values.",
         )
-    if name := _untouched_input(product, given):
+    if name := _untouched_input(result, given):
         yield Objection(
             "unchanged",
             f"The result is just `{name}`, unchanged.",
@@ -61,17 +61,17 @@ def objections(
         )
 
 
-def hard_coded_input(product: Product, setup: str) -> Iterator[Objection]:
+def hard_coded_input(result: CodeResult, setup: str) -> Iterator[Objection]:
     """Code that writes out an input's value is right only until that input changes."""
-    if product.figures or product.tested:
+    if result.figures or result.tested:
         return
-    solution = product.candidate.solution
+    solution = result.candidate.solution
     nodes = [node for statement in syntax.statements(solution) for node in ast.walk(statement)]
     written = {ast.dump(node) for node in nodes if isinstance(node, _LITERALS)}
     read = syntax.names_in(solution) | syntax.names_in(setup)
     for name, value in _literal_inputs(setup).items():
         is_copied = name not in read and ast.dump(value) in written
-        is_replaced = name not in product.variables and syntax.discarded_input(solution, [name], ())
+        is_replaced = name not in result.variables and syntax.discarded_input(solution, [name], ())
         if is_copied or is_replaced:
             yield Objection(
                 "hard-coded",
@@ -101,24 +101,24 @@ def _inputs(given: Mapping[str, Variable]) -> list[str]:
     return [name for name, variable in given.items() if variable.kind != "module"]
 
 
-def _untouched_input(product: Product, given: Mapping[str, Variable]) -> str | None:
-    made = {variable.exact for variable in product.variables.values()}
-    if len(made) != 1 or product.figures:
+def _untouched_input(result: CodeResult, given: Mapping[str, Variable]) -> str | None:
+    made = {variable.exact for variable in result.variables.values()}
+    if len(made) != 1 or result.figures:
         return None
     return next((name for name, old in given.items() if old.kind == "data" and old.exact in made), None)
 
 
-def meets_expectation(product: Product, expected: object) -> bool:
+def meets_expectation(result: CodeResult, expected: object) -> bool:
     """Text is compared with what was printed and with how the value prints, spacing aside."""
     if not isinstance(expected, str):
-        return values.same_value(product.value, expected)
-    shown = [product.printed, str(product.value), repr(product.value)]
-    if isinstance(product.value, pd.DataFrame | pd.Series):
-        shown += [product.value.to_string(), product.value.to_string(index=False)]
+        return values.same_value(result.value, expected)
+    shown = [result.printed, str(result.value), repr(result.value)]
+    if isinstance(result.value, pd.DataFrame | pd.Series):
+        shown += [result.value.to_string(), result.value.to_string(index=False)]
     if any(text.split() == expected.split() for text in shown):
         return True
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return values.same_value(product.value, ast.literal_eval(expected.strip()))
+        return values.same_value(result.value, ast.literal_eval(expected.strip()))
     return False
 
 

@@ -9,10 +9,10 @@ from abs_agent.models.protocol import Message
 from abs_agent.task import Answer, Feedback, Objection, Observation, Step
 from abs_sandbox import Branch
 from abs_tasks.coding import checks, syntax
-from abs_tasks.coding.examples import Candidate, separate
+from abs_tasks.coding.candidate import Candidate, separate
 from abs_tasks.coding.given import read_data
-from abs_tasks.coding.product import Failure, Product, read_report
-from abs_tasks.coding.trial import PREPARATION, SURVEY, Trial, failure_text
+from abs_tasks.coding.result import CodeResult, Failure, read_report
+from abs_tasks.coding.runner import GIVEN_VARIABLES, PREPARATION, CandidateRunner, failure_text
 from abs_tasks.execution.kernel_task import KernelTask
 from abs_tasks.execution.sandbox_options import SandboxOptions
 from abs_tasks.sources.description import describe
@@ -22,7 +22,7 @@ from abs_tasks.values import preview, shorten, to_json
 
 _TABLE_NAMES = "import numpy as np\nimport pandas as pd\ndf = next(iter(tables.values()))\n"
 _MADE_UP = "There was nothing to run the code on, so any inputs in it are examples that the model made up."
-_MOST_ROOM, _LEAST_ROOM = 2000, 150
+_MOST_DESCRIPTION, _LEAST_DESCRIPTION = 2000, 150
 
 
 class CodeRequest(KernelTask):
@@ -67,8 +67,8 @@ class CodeRequest(KernelTask):
         self._missing: tuple[str, ...] = ()
         """Inputs that the setup code uses and each candidate has to make up."""
         self._replays_setup = False
-        self._room = _MOST_ROOM
-        self._opening = self._write_opening()
+        self._description_tokens = _MOST_DESCRIPTION
+        self._description = self._describe()
 
     def sandbox_contents(self) -> Mapping[str, Any]:
         tables = dict(self._data.tables)
@@ -84,7 +84,7 @@ class CodeRequest(KernelTask):
             raise InputError(
                 f"This Python cannot hold the data: {' '.join(failure_text(bare.outcome).split())}"
             )
-        start = await bare.run(self._runnable_setup(), capture=SURVEY)
+        start = await bare.run(self._runnable_setup(), capture=GIVEN_VARIABLES)
         outcome = start.outcome
         if not outcome.ok:
             self._setup_failed(" ".join(str(outcome.error).split()))
@@ -95,48 +95,48 @@ class CodeRequest(KernelTask):
             start = await bare.run("\n".join(syntax.imports(self._setup)))
         await bare.close()
         given = read_report(outcome.captured.get("report", "{}"))
-        self._trial = Trial(start, given, self._outputs, self._check, outcome.figures)
-        self._products: list[Product] = []
+        self._runner = CandidateRunner(start, given, self._outputs, self._check, outcome.figures)
+        self._results: list[CodeResult] = []
         self._crossed: dict[tuple[Candidate, Candidate], Hashable | None] = {}
         """What one candidate did with the example inputs of another; None if it failed on them."""
         return start
 
     async def apply(self, state: Branch, step: str) -> tuple[Branch, Observation]:
-        product = await self._try(self._candidate(step))
-        if isinstance(product, Failure):
-            return state, Observation(text=product.feedback, error=product.feedback)
-        if product.candidate.examples:
-            await self._exchange_examples(product)
+        result = await self._try(self._candidate(step))
+        if isinstance(result, Failure):
+            return state, Observation(text=result.feedback, error=result.feedback)
+        if result.candidate.examples:
+            await self._exchange_examples(result)
         return state, Observation(
-            text=product.text,
-            answer=Answer(product),
-            objections=tuple(self._objections(product)),
+            text=result.text,
+            answer=Answer(result),
+            objections=tuple(self._objections(result)),
             verified=bool(self._check) or self._expected is not None,
-            figures=product.figures,
+            figures=result.figures,
         )
 
-    async def _try(self, candidate: Candidate) -> Product | Failure:
-        if feedback := checks.overwritten_data(candidate.solution, self._trial.given, self._files):
+    async def _try(self, candidate: Candidate) -> CodeResult | Failure:
+        if feedback := checks.overwritten_data(candidate.solution, self._runner.given, self._files):
             return Failure(feedback)
-        product = await self._trial.run(candidate, self._program(candidate))
-        if isinstance(product, Failure) or self._expected is None:
-            return product
-        if not checks.meets_expectation(product, self._expected):
-            return Failure(f"It did not give the expected output. It gave:\n{product.text}")
-        return product
+        result = await self._runner.run(candidate, self._program(candidate))
+        if isinstance(result, Failure) or self._expected is None:
+            return result
+        if not checks.meets_expectation(result, self._expected):
+            return Failure(f"It did not give the expected output. It gave:\n{result.text}")
+        return result
 
-    async def _exchange_examples(self, product: Product) -> None:
+    async def _exchange_examples(self, result: CodeResult) -> None:
         """Results on different inputs cannot be compared, so each candidate also runs on the other's."""
-        earlier = [p.candidate for p in self._products if p.candidate.examples != product.candidate.examples]
-        self._products.append(product)
+        earlier = [p.candidate for p in self._results if p.candidate.examples != result.candidate.examples]
+        self._results.append(result)
         for other in dict.fromkeys(earlier):
-            for one, host in ((product.candidate, other), (other, product.candidate)):
+            for one, host in ((result.candidate, other), (other, result.candidate)):
                 moved = one.on_examples_of(host)
-                made = await self._trial.run(moved, self._program(moved))
-                self._crossed[one, host] = made.behaviour if isinstance(made, Product) else None
+                made = await self._runner.run(moved, self._program(moved))
+                self._crossed[one, host] = made.behaviour if isinstance(made, CodeResult) else None
 
     def same_answer(self, first: object, second: object) -> bool:
-        one, other = cast(Product, first), cast(Product, second)
+        one, other = cast(CodeResult, first), cast(CodeResult, second)
         there = self._crossed.get((one.candidate, other.candidate))
         back = self._crossed.get((other.candidate, one.candidate))
         if there is None and back is None:
@@ -163,7 +163,7 @@ class CodeRequest(KernelTask):
         return code and (syntax.without_echo(code, self._setup) or code)
 
     def answer_object(self, value: object) -> object:
-        return cast(Product, value).value
+        return cast(CodeResult, value).value
 
     def answer_json(self, value: object) -> object:
         return to_json(self.answer_object(value))
@@ -173,11 +173,11 @@ class CodeRequest(KernelTask):
         return [*self._data.tables.notes, *made_up, *super().notes()]
 
     def shorten(self) -> bool:
-        before = self._opening
-        while len(self._opening) >= len(before) and self._room > _LEAST_ROOM:
-            self._room = max(self._room // 2, _LEAST_ROOM)
-            self._opening = self._write_opening()
-        return len(self._opening) < len(before)
+        before = self._description
+        while len(self._description) >= len(before) and self._description_tokens > _LEAST_DESCRIPTION:
+            self._description_tokens = max(self._description_tokens // 2, _LEAST_DESCRIPTION)
+            self._description = self._describe()
+        return len(self._description) < len(before)
 
     @property
     def _invents(self) -> bool:
@@ -196,11 +196,11 @@ class CodeRequest(KernelTask):
         setup = self._setup if self._replays_setup else ""
         return "\n".join(filter(None, [setup, candidate.examples, candidate.solution]))
 
-    def _objections(self, product: Product) -> Sequence[Objection]:
+    def _objections(self, result: CodeResult) -> Sequence[Objection]:
         # An empty or unchanged result is no fault when it is the very one that the user expects.
         excused = () if self._expected is None else ("blank", "unchanged")
-        found = [*checks.objections(product, self._trial.given, self._files)] or checks.hard_coded_input(
-            product, self._runnable_setup()
+        found = [*checks.objections(result, self._runner.given, self._files)] or checks.hard_coded_input(
+            result, self._runnable_setup()
         )
         return [objection for objection in found if objection.check not in excused]
 
@@ -209,13 +209,13 @@ class CodeRequest(KernelTask):
             return f"Put the result in {_listed(self._outputs)}."
         return "" if self._check else "Put any result in `result`."
 
-    def _write_opening(self) -> str:
-        tables, expected, characters = self._data.tables, self._expected, 3 * self._room
+    def _describe(self) -> str:
+        tables, expected, characters = self._data.tables, self._expected, 3 * self._description_tokens
         return render(
             "abs_tasks.coding",
             "request.jinja",
             request=with_notes(self.statement, self._notes),
-            data=tables and describe(tables, self.statement, budget=self._room, private=False),
+            data=tables and describe(tables, self.statement, budget=self._description_tokens, private=False),
             files=[file.name for file in self._data.files if file not in self._data.table_files],
             setup=shorten(self._setup, characters),
             check=shorten(self._check, characters),
@@ -225,7 +225,7 @@ class CodeRequest(KernelTask):
         )
 
     def _messages(self, template: str, **variables: object) -> Sequence[Message]:
-        text = render("abs_tasks.coding", template, opening=self._opening, **variables)
+        text = render("abs_tasks.coding", template, description=self._description, **variables)
         return [*self.preamble(), Message("user", text)]
 
 

@@ -2,7 +2,15 @@
 
 import ast
 import inspect
+from functools import cache
 from types import ModuleType
+
+
+@cache
+def loading_code(name: str, *modules: ModuleType) -> str:
+    """Code that puts what the modules define in a dict called `name`, out of the way of a step's names."""
+    run = f"exec(compile({joined_source(*modules)!r}, '<probe>', 'exec'), {name})"
+    return f"{name} = {{'__name__': 'abs_probe'}}\n{run}"
 
 
 def joined_source(*modules: ModuleType) -> str:

@@ -25,6 +25,12 @@ def report(namespace: dict[str, Any], names: list[str]) -> str:
     return json.dumps({name: describe(namespace[name]) for name in names if name in namespace})
 
 
+def state_digest(namespace: dict[str, Any], given: set[str]) -> str:
+    """Exact, unlike a fingerprint, since later steps go on from it. Raises for a value of another kind."""
+    own = {name: value for name, value in namespace.items() if name not in given and name[:1] != "_"}
+    return _digest(repr(_exact(dict(sorted(own.items())))))
+
+
 def plain(value: Any) -> Any:
     """A tensor as an array, which can leave the sandbox."""
     if _is(value, "torch", "Tensor"):
@@ -50,7 +56,24 @@ def fingerprint(value: Any) -> str:
         text = repr(_canonical(value, 0))
     except Exception:  # Any library's object can arrive here, and one that resists still has a repr.
         text = _text(value)
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+    return _digest(text)
+
+
+def _digest(content: str | bytes) -> str:
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    return hashlib.sha256(data).hexdigest()
+
+
+def _exact(value: Any) -> Any:
+    if _is(value, "pandas", "DataFrame", "Series"):
+        cells = sys.modules["pandas"].util.hash_pandas_object(value).to_numpy().tobytes()
+        columns = list(value.dtypes.items()) if value.ndim == 2 else (value.name, value.dtype)
+        return _digest(cells), columns, list(value.index.names)
+    if isinstance(value, (dict, list, tuple)):
+        return type(value), [_exact(item) for item in (value.items() if isinstance(value, dict) else value)]
+    if value is None or _kind(value) in ("scalar", "module") or _is(value, "pandas", "Timestamp"):
+        return repr(value)
+    raise TypeError(type(value))
 
 
 def _is(value: Any, module: str, *classes: str) -> bool:
@@ -163,17 +186,14 @@ def _cells(array: Any, depth: int) -> Any:
             rounded = numpy.ldexp(numpy.rint(mantissas * 2**_BITS), exponents - _BITS) + 0.0
             content = numpy.where(numpy.isnan(rounded), numpy.nan, rounded).tobytes()
         else:
-            content = _text(array.tolist()).encode(errors="backslashreplace")
-    return (array.shape, hashlib.sha256(content).hexdigest())
+            content = _text(array.tolist())
+    return (array.shape, _digest(content))
 
 
 def _number(number: float) -> Any:
-    if isinstance(number, int):
-        return int(number)
-    if number.is_integer():
-        return int(number)
-    rounded = float(f"{number:.{_DIGITS}g}")
-    return int(rounded) if rounded.is_integer() else rounded
+    if not isinstance(number, int) and not number.is_integer():
+        number = float(f"{number:.{_DIGITS}g}")
+    return int(number) if isinstance(number, int) or number.is_integer() else number
 
 
 def _text(value: Any) -> str:

@@ -10,7 +10,7 @@ from abs_tasks.execution.kernel_task import KernelTask
 from abs_tasks.execution.sandbox_options import SandboxOptions
 from abs_tasks.reasoning.examples import examples_of
 from abs_tasks.reasoning.forms import Choice, Kind, chosen, same_answer
-from abs_tasks.reasoning.posing import pose
+from abs_tasks.reasoning.statement import state_problem
 from abs_tasks.text.code_blocks import fenced
 from abs_tasks.text.user_notes import Notes
 from abs_tasks.values import shorten
@@ -39,8 +39,8 @@ class Calculation(KernelTask):
         sandbox: SandboxOptions | None = None,
     ) -> None:
         super().__init__(sandbox)
-        posed = pose(problem, kind, choices, notes)
-        self.statement, self._form = posed.text, posed.form
+        stated = state_problem(problem, kind, choices, notes)
+        self.statement, self._form = stated.text, stated.form
         self._examples = examples_of("code")
         self._beginning = [Message("system", _INSTRUCTIONS)]
         for shown in self._examples.solved:

@@ -17,12 +17,12 @@ _MOVE = re.compile(rf"(?<![\d./]){_NUMBER} ?([-+*/]) ?{_NUMBER} ?[=≈] ?{_NUMBE
 
 
 @dataclass(frozen=True, slots=True)
-class _Held:
+class _Term:
     value: Fraction
     expression: str
 
 
-Hand = tuple[_Held, ...]
+Terms = tuple[_Term, ...]
 
 
 class _Illegal(Exception):
@@ -39,7 +39,7 @@ def fault_in(expression: str, numbers: Sequence[int]) -> str | None:
     return None if value == TARGET else f"It makes {value}, not {TARGET}."
 
 
-class Game24(ProseTask[Hand]):
+class Game24(ProseTask[Terms]):
     """The answer is an expression. Without `move_checks` the model gets no help, as in the paper."""
 
     max_steps = 6
@@ -56,10 +56,10 @@ class Game24(ProseTask[Hand]):
         super().__init__(f"Make 24 from {' '.join(map(str, numbers))}.", "game24", "the whole expression")
         self._numbers, self._checks = tuple(numbers), move_checks
 
-    async def first_state(self) -> Hand:
-        return tuple(_Held(Fraction(number), str(number)) for number in self._numbers)
+    async def first_state(self) -> Terms:
+        return tuple(_Term(Fraction(number), str(number)) for number in self._numbers)
 
-    async def apply(self, state: Hand, step: str) -> tuple[Hand, Observation]:
+    async def apply(self, state: Terms, step: str) -> tuple[Terms, Observation]:
         step = in_ascii(step)
         stated = stated_answer(step)
         expression = stated.text.partition("=")[0].strip() if stated else ""
@@ -81,35 +81,35 @@ class Game24(ProseTask[Hand]):
         return self._checks or str(first).replace(" ", "") == str(second).replace(" ", "")
 
 
-def _after(hand: Hand, step: str, *, concludes: bool) -> tuple[Hand, Observation]:
+def _after(terms: Terms, step: str, *, concludes: bool) -> tuple[Terms, Observation]:
     moves = _MOVE.findall(step)
     if not moves:
-        raise _Illegal(f'Combine two of {_listed(hand)}, as in "3 + 5 = 8".')
-    for first, sign, second, result in moves[: len(hand) - 1]:
-        hand = _move(hand, first, sign, second, result)
-    if len(hand) == 1 and hand[0].value == TARGET:
-        return hand, Observation(answer=Answer(hand[0].expression[1:-1]), verified=True)
-    if len(hand) == 1 or concludes:
-        raise _Illegal(f"That leaves {_listed(hand)}, not {TARGET}.")
-    return hand, Observation(f"Left: {_listed(hand)}.", key=tuple(sorted(held.value for held in hand)))
+        raise _Illegal(f'Combine two of {_listed(terms)}, as in "3 + 5 = 8".')
+    for first, sign, second, result in moves[: len(terms) - 1]:
+        terms = _move(terms, first, sign, second, result)
+    if len(terms) == 1 and terms[0].value == TARGET:
+        return terms, Observation(answer=Answer(terms[0].expression[1:-1]), verified=True)
+    if len(terms) == 1 or concludes:
+        raise _Illegal(f"That leaves {_listed(terms)}, not {TARGET}.")
+    return terms, Observation(f"Left: {_listed(terms)}.", key=tuple(sorted(term.value for term in terms)))
 
 
-def _move(hand: Hand, first: str, sign: str, second: str, result: str) -> Hand:
-    left, taken = list(hand), []
+def _move(terms: Terms, first: str, sign: str, second: str, result: str) -> Terms:
+    left, taken = list(terms), []
     for written in (first, second):
-        exact_first = sorted(left, key=lambda held: held.value != Fraction(written))
-        held = next((held for held in exact_first if _stands_for(written, held.value)), None)
-        if held is None:
-            raise _Illegal(f"There is no {written} to use. The numbers left are {_listed(hand)}.")
-        left.remove(held)
-        taken.append(held)
+        exact_first = sorted(left, key=lambda term: term.value != Fraction(written))
+        term = next((term for term in exact_first if _stands_for(written, term.value)), None)
+        if term is None:
+            raise _Illegal(f"There is no {written} to use. The numbers left are {_listed(terms)}.")
+        left.remove(term)
+        taken.append(term)
     expression = f"({taken[0].expression} {sign} {taken[1].expression})"
     value = value_of(expression)
     if value is None:
         raise _Illegal("That divides by zero.")
     if not _stands_for(result, value):
         raise _Illegal(f"{first} {sign} {second} is {value}, not {result}.")
-    return (*left, _Held(value, expression))
+    return (*left, _Term(value, expression))
 
 
 def _stands_for(written: str, value: Fraction) -> bool:
@@ -118,5 +118,5 @@ def _stands_for(written: str, value: Fraction) -> bool:
     return Fraction(written) == value or (decimals > 0 and abs(Fraction(written) - value) < 10**-decimals)
 
 
-def _listed(hand: Hand) -> str:
-    return " ".join(str(value) for value in sorted(held.value for held in hand))
+def _listed(terms: Terms) -> str:
+    return " ".join(str(value) for value in sorted(term.value for term in terms))

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from abs_agent.task import Answer, Observation
 from abs_tasks.reasoning.examples import Subject
 from abs_tasks.reasoning.forms import Kind, chosen, same_answer
-from abs_tasks.reasoning.posing import pose
 from abs_tasks.reasoning.prose import ProseTask
+from abs_tasks.reasoning.statement import state_problem
 from abs_tasks.reasoning.steps import meaning, stated_answer
 from abs_tasks.text.user_notes import Notes
 
@@ -17,11 +17,11 @@ _SUBJECTS: dict[Kind, Subject] = {
     "yes-no": "facts",
 }
 
-Said = tuple[str, ...]
+StepMeanings = tuple[str, ...]
 """The meanings of a path's steps."""
 
 
-class Problem(ProseTask[Said]):
+class Problem(ProseTask[StepMeanings]):
     """The answer is text, a number, a choice's letter, or True or False, as `kind` says.
 
     `subject` picks other examples for the prompt than the kind's own.
@@ -36,14 +36,14 @@ class Problem(ProseTask[Said]):
         notes: Notes = None,
         subject: Subject | None = None,
     ) -> None:
-        posed = pose(problem, kind, choices, notes)
-        super().__init__(posed.text, subject or _SUBJECTS[posed.kind], posed.form.wanted)
-        self._form = posed.form
+        stated = state_problem(problem, kind, choices, notes)
+        super().__init__(stated.text, subject or _SUBJECTS[stated.kind], stated.form.wanted)
+        self._form = stated.form
 
-    async def first_state(self) -> Said:
+    async def first_state(self) -> StepMeanings:
         return ()
 
-    async def apply(self, state: Said, step: str) -> tuple[Said, Observation]:
+    async def apply(self, state: StepMeanings, step: str) -> tuple[StepMeanings, Observation]:
         stated, said = stated_answer(step), meaning(step)
         if stated and (value := self._form.read(stated.text)) is not None:
             return state, Observation(answer=Answer(value))

@@ -14,7 +14,7 @@ _MARKED = re.compile(r"(?m)^(?:#### |A: )(.+)\s*\Z")
 
 
 @dataclass(frozen=True, slots=True)
-class Stated:
+class StatedAnswer:
     text: str
     labelled: bool
     """Whether it was given as the answer, where "the answer is" may only open a thought."""
@@ -40,11 +40,11 @@ def without_heading(step: str) -> str:
     return _HEADING.sub("", step)
 
 
-def stated_answer(text: str) -> Stated | None:
+def stated_answer(text: str) -> StatedAnswer | None:
     """The last answer that the text gives, without marks of emphasis or a closing full stop."""
     for pattern in (_LABELLED, _MARKED, _BOXED, _IN_PASSING):
         if found := [match[1] for match in pattern.finditer(text)]:
-            return Stated(plain(found[-1]), labelled=pattern is not _IN_PASSING)
+            return StatedAnswer(plain(found[-1]), labelled=pattern is not _IN_PASSING)
     return None
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 
-from abs_tasks.execution.probe import describe, fingerprint
+from abs_tasks.execution.probe import describe, fingerprint, state_digest
 
 NUMBERS = st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=20)
 # Long arrays take another route.
@@ -56,3 +56,14 @@ def test_containers_and_the_order_of_keys_do_not_matter():
 )
 def test_blank_results(value, blank):
     assert describe(value)["blank"] is blank
+
+
+def test_a_state_is_equal_only_if_every_variable_is_exactly_so():
+    def state(price=0.3, **more):
+        return state_digest({"df": pd.DataFrame({"price": [price]}), "pd": pd, **more}, {"given"})
+
+    assert state() == state(given=object(), _hidden=object())
+    others = [state(0.1 + 0.2), state("0.3"), state(n=1), state(n=1.0), state(n=[1]), state(n={1: 1})]
+    assert len({state(), *others}) == 7
+    with pytest.raises(TypeError):
+        state(groups=pd.Series([1]).groupby([0]))

@@ -8,11 +8,11 @@ from typing import Any
 
 from abs_agent.task import Objection
 from abs_tasks.benchmarks.ds1000.environment import find_python, surroundings
-from abs_tasks.benchmarks.ds1000.shapes import Problem, Unfinished, parse_prompt
+from abs_tasks.benchmarks.ds1000.shapes import FunctionStub, Problem, parse_prompt
 from abs_tasks.coding import syntax
-from abs_tasks.coding.examples import Candidate, separate, undefined_names
-from abs_tasks.coding.product import Failure, Product
+from abs_tasks.coding.candidate import Candidate, separate, undefined_names
 from abs_tasks.coding.request import CodeRequest
+from abs_tasks.coding.result import CodeResult, Failure
 from abs_tasks.execution.sandbox_options import SandboxOptions
 
 _PLACEHOLDER = "load_data"
@@ -34,7 +34,7 @@ class PromptRequest(CodeRequest):
         )
         self._setup, self._missing, self._has_inputs = problem.setup, missing, True
         self._broken = False
-        self._opening = self._write_opening()
+        self._description = self._describe()
 
     def sandbox_contents(self) -> Mapping[str, Any]:
         return surroundings(self._python)
@@ -57,7 +57,7 @@ class PromptRequest(CodeRequest):
             parts.append(candidate.solution)
         return "\n".join(parts)
 
-    async def _try(self, candidate: Candidate) -> Product | Failure:
+    async def _try(self, candidate: Candidate) -> CodeResult | Failure:
         read = syntax.names_in(candidate.solution)
         defaults = syntax.names_in(_arguments(self._function))
         if borrowed := sorted(name for name in read & defaults if name.startswith("example_")):
@@ -68,12 +68,12 @@ class PromptRequest(CodeRequest):
         if not can_run and syntax.statements(candidate.solution):
             # Code that could not be tried still beats no answer, so it stays in the vote, objected to.
             text = "\n".join(map(ast.dump, syntax.statements(candidate.solution)))
-            return Product(Candidate(candidate.solution), None, text, _NOT_RUN)
+            return CodeResult(Candidate(candidate.solution), None, text, _NOT_RUN)
         return await super()._try(candidate)
 
-    def _objections(self, product: Product) -> Sequence[Objection]:
-        if product.text is not _NOT_RUN:
-            return super()._objections(product)
+    def _objections(self, result: CodeResult) -> Sequence[Objection]:
+        if result.text is not _NOT_RUN:
+            return super()._objections(result)
         lacking = f"It gave no example values for {', '.join(self._missing)}, so it could not be run."
         return [Objection("not run", _NOT_RUN, None if self._broken else lacking)]
 
@@ -90,7 +90,7 @@ def submission(prompt: str, step: str) -> str:
     return f"\n{textwrap.indent(code, '    ')}\n" if problem.function else f"{code}\n"
 
 
-def _candidate(step: str, missing: Sequence[str], function: Unfinished | None) -> Candidate:
+def _candidate(step: str, missing: Sequence[str], function: FunctionStub | None) -> Candidate:
     candidate = separate(step, missing) if missing else Candidate(step)
     return replace(candidate, solution=_body(candidate.solution, function)) if function else candidate
 
@@ -113,7 +113,7 @@ def _around_missing_inputs(problem: Problem) -> tuple[str, str, tuple[str, ...]]
     return head, syntax.without(tail, placeholders), missing
 
 
-def _arguments(function: Unfinished | None) -> str:
+def _arguments(function: FunctionStub | None) -> str:
     """Assignments of the defaults, which are the example inputs, to the names that the call uses."""
     match syntax.statements(f"{function.opening}\n    pass" if function else ""):
         case [ast.FunctionDef(args=ast.arguments(args=parameters, defaults=defaults))]:
@@ -122,7 +122,7 @@ def _arguments(function: Unfinished | None) -> str:
     return ""
 
 
-def _body(code: str, function: Unfinished) -> str:
+def _body(code: str, function: FunctionStub) -> str:
     """The function's body, with the imports and functions around it moved inside. A bare body stays."""
     name = function.call.partition("(")[0]
     statements = syntax.statements(code)

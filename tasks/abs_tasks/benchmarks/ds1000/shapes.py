@@ -10,7 +10,7 @@ _CALL = re.compile(r"^ +# (?P<outputs>[\w, ]+?) *= (?P<call>\w+\(.*\))$", re.MUL
 
 
 @dataclass(frozen=True, slots=True)
-class Unfinished:
+class FunctionStub:
     """A function whose body is the answer."""
 
     opening: str
@@ -25,7 +25,7 @@ class Problem:
     setup: str
     outputs: tuple[str, ...] = ()
     """The variables to fill. Empty when the prompt names none."""
-    function: Unfinished | None = None
+    function: FunctionStub | None = None
 
 
 def parse_prompt(prompt: str) -> Problem:
@@ -58,7 +58,7 @@ def _function_body(question: str, code: str) -> Problem:
     if not found or call is None:
         return Problem(question, code.strip("\n"))
     opening = "def " + rest.partition("    # return the solution")[0].rstrip()
-    return Problem(question, setup.strip("\n"), _names(call["outputs"]), Unfinished(opening, call["call"]))
+    return Problem(question, setup.strip("\n"), _names(call["outputs"]), FunctionStub(opening, call["call"]))
 
 
 def _names(listed: str) -> tuple[str, ...]:

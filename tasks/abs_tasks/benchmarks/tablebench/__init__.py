@@ -1,20 +1,16 @@
 """TableBench (Wu et al., AAAI 2025): 886 questions about tables, in four types and 18 subtypes."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from abs_agent import Result
 from abs_tasks.benchmarks.protocol import Benchmark, Download
 from abs_tasks.benchmarks.tablebench.answers import answer_text, form_of
 from abs_tasks.benchmarks.tablebench.metrics import PROSE
 from abs_tasks.benchmarks.tablebench.rows import Chart, Problem, TableRow, load_rows
 from abs_tasks.benchmarks.tablebench.scorer import OVER_OUR_TABLE, TableBenchScorer
+from abs_tasks.execution.sandbox_options import SandboxOptions
+from abs_tasks.tables.question import TableQuestion
 from abs_tasks.text.code_blocks import fenced
-
-if TYPE_CHECKING:
-    from abs_agent import Result
-    from abs_tasks import SandboxOptions, TableQuestion
 
 
 class TableBench(Benchmark[Problem, str | Chart]):
@@ -34,8 +30,6 @@ class TableBench(Benchmark[Problem, str | Chart]):
         return load_rows(path)
 
     def task(self, question: Problem, sandbox: SandboxOptions) -> TableQuestion:
-        from abs_tasks import TableQuestion
-
         return TableQuestion(
             question.table.read(),
             question.question,

@@ -8,10 +8,10 @@ from importlib.resources import files
 
 import anyio
 
-from abs_tasks import SandboxOptions
 from abs_tasks.benchmarks.protocol import Score, Scorer
 from abs_tasks.benchmarks.tablebench.metrics import final_answer, score_text
 from abs_tasks.benchmarks.tablebench.rows import Chart, Problem, Table, TableRow
+from abs_tasks.execution.sandbox_options import SandboxOptions
 
 OVER_OUR_TABLE = "# Runs over the table as abs-agent reads it: df, tables, pd, np and plt are given."
 """A program that begins with this line gets those names. Any other gets only table.csv."""

@@ -12,13 +12,13 @@ MOST_CHARACTERS = 200_000
 
 
 @dataclass(frozen=True, slots=True)
-class Posed:
+class ProblemStatement:
     text: str
     kind: Kind
     form: Form
 
 
-def pose(problem: str, kind: Kind | None, choices: Sequence[str], notes: Notes) -> Posed:
+def state_problem(problem: str, kind: Kind | None, choices: Sequence[str], notes: Notes) -> ProblemStatement:
     """With no `kind`, a problem that has choices is multiple-choice and any other is free-form."""
     if not isinstance(problem, str) or not problem.strip():
         raise InputError("The problem is empty. Give it as text.")
@@ -32,8 +32,8 @@ def pose(problem: str, kind: Kind | None, choices: Sequence[str], notes: Notes) 
     if choices:
         form = Choice(tuple(" ".join(str(choice).split()) for choice in choices))
         listed = (f"({letter}) {option}" for letter, option in form.lettered.items())
-        return Posed("\n".join([text, *listed]), "choice", form)
+        return ProblemStatement("\n".join([text, *listed]), "choice", form)
     if kind == "choice" or (kind is None and options_in(problem)):
-        return Posed(text, "choice", Choice(tuple(options_in(problem))))
+        return ProblemStatement(text, "choice", Choice(tuple(options_in(problem))))
     forms: dict[Kind, Form] = {"free": Free(), "number": Number(), "yes-no": YesNo()}
-    return Posed(text, kind or "free", forms[kind or "free"])
+    return ProblemStatement(text, kind or "free", forms[kind or "free"])

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from abs_tasks.coding.examples import Candidate
+from abs_tasks.coding.candidate import Candidate
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ def read_report(report: object) -> Mapping[str, Variable]:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Product:
+class CodeResult:
     candidate: Candidate
     value: object
     """What the user gets as the answer."""

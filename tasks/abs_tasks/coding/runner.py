@@ -1,34 +1,34 @@
 """Running one candidate, and working out what it produced."""
 
 import hashlib
-import inspect
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from abs_sandbox import Branch, Outcome
 from abs_tasks.coding import syntax
-from abs_tasks.coding.examples import Candidate
-from abs_tasks.coding.product import Failure, Product, Variable, read_report
+from abs_tasks.coding.candidate import Candidate
+from abs_tasks.coding.result import CodeResult, Failure, Variable, read_report
 from abs_tasks.execution import probe
+from abs_tasks.execution.kernel_source import loading_code
 from abs_tasks.values import shorten
 
 # Seeded, so that candidates which draw the same random numbers agree, and prompts repeat from run to run.
 PREPARATION = f"""\
-_abs = {{"__name__": "abs_probe", "builtin": {{*globals(), "_abs"}} - {{"tables"}}}}
-exec(compile({inspect.getsource(probe)!r}, "<probe>", "exec"), _abs)
+{loading_code("_abs", probe)}
+_abs["builtin"] = set(globals()) - {{"tables"}}
 __import__("random").seed(0)
 if __import__("importlib.util").util.find_spec("numpy"):
     __import__("numpy").random.seed(0)
 """
-SURVEY = {"report": "_abs['report'](globals(), [n for n in globals() if n not in _abs['builtin']])"}
+GIVEN_VARIABLES = {"report": "_abs['report'](globals(), [n for n in globals() if n not in _abs['builtin']])"}
 _LAST, _REPORT = "_abs_last", "_abs_report"
 _CUSTOMARY = ("answer", "result")
 _SHOWN = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class CandidateRunner:
     """The conditions that every candidate for one request runs under."""
 
     start: Branch
@@ -39,7 +39,7 @@ class Trial:
     figures: tuple[bytes, ...] = ()
     """What the setup code draws by itself."""
 
-    async def run(self, candidate: Candidate, program: str) -> Product | Failure:
+    async def run(self, candidate: Candidate, program: str) -> CodeResult | Failure:
         touched = syntax.names_set(candidate.solution)
         names = [*self.outputs] or [*touched, _LAST, *filter(None, [syntax.printed_name(program)])]
         if error := syntax.error_in(program):
@@ -52,14 +52,14 @@ class Trial:
                 return Failure(f"It failed:\n{failure_text(branch.outcome)}")
             if _REPORT not in branch.outcome.captured:
                 return Failure("Its result could not be read. Produce a plain value, table or array.")
-            product = await self._product(candidate, branch, read_report(branch.outcome.captured[_REPORT]))
-            return await self._checked(product, branch) if self.check else product
+            result = await self._result(candidate, branch, read_report(branch.outcome.captured[_REPORT]))
+            return await self._checked(result, branch) if self.check else result
         finally:
             await branch.close()
 
-    async def _product(
+    async def _result(
         self, candidate: Candidate, branch: Branch, found: Mapping[str, Variable]
-    ) -> Product | Failure:
+    ) -> CodeResult | Failure:
         outcome = branch.outcome
         changed = {
             name: new
@@ -78,11 +78,11 @@ class Trial:
             chosen = self._evident_outputs(candidate.solution, found, changed, outcome)
 
         printed = outcome.stdout.strip("\n").rstrip()
-        shown = Product(candidate, printed, None, "", printed=printed, figures=figures)
+        shown = CodeResult(candidate, printed, None, "", printed=printed, figures=figures)
         if chosen:
             variables = {name: found[name] for name in chosen}
             previews = [
-                v.preview if name == _LAST else f"{name} = {_set_off(v)}" for name, v in variables.items()
+                v.preview if name == _LAST else f"{name} = {_preview_of(v)}" for name, v in variables.items()
             ]
             return replace(
                 shown,
@@ -120,19 +120,19 @@ class Trial:
             return [_LAST]
         return [] if outcome.stdout.strip() else made[-1:]
 
-    async def _checked(self, product: Product | Failure, branch: Branch) -> Product | Failure:
-        if isinstance(product, Failure):
-            return product
+    async def _checked(self, result: CodeResult | Failure, branch: Branch) -> CodeResult | Failure:
+        if isinstance(result, Failure):
+            return result
         after = await branch.run(self.check)
         await after.close()
         if not after.outcome.ok:
-            gave = "" if product.untried else f"\nIt gave:\n{product.text}"
+            gave = "" if result.untried else f"\nIt gave:\n{result.text}"
             return Failure(f"It failed a check:\n{failure_text(after.outcome)}{gave}")
         tested = syntax.names_in(self.check)
-        if tested & syntax.functions(product.candidate.solution):
+        if tested & syntax.functions(result.candidate.solution):
             # The checks are then the only inputs that all candidates share, and each has met them.
-            return replace(product, behaviour=("passed", after.outcome.stdout), untried=False, tested=True)
-        return product
+            return replace(result, behaviour=("passed", after.outcome.stdout), untried=False, tested=True)
+        return result
 
 
 def failure_text(outcome: Outcome) -> str:
@@ -166,5 +166,5 @@ def _effect_lines(figures: Sequence[bytes], files: Mapping[str, bytes]) -> list[
     return [*drew, *([shorten(f"Wrote {', '.join(sorted(files))}.", _SHOWN)] if files else [])]
 
 
-def _set_off(variable: Variable) -> str:
+def _preview_of(variable: Variable) -> str:
     return f"\n{variable.preview}" if "\n" in variable.preview else variable.preview
