@@ -2,27 +2,30 @@
 
 import keyword
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, cast
+from pathlib import Path
+from typing import Any, Self, cast
+
+from anyio import to_thread
 
 from abs_agent.errors import InputError
 from abs_agent.models.protocol import Message
-from abs_agent.task import Answer, Feedback, Objection, Observation, Step
+from abs_agent.task import Answer, Feedback, ModelFacts, Objection, Observation, Step
 from abs_sandbox import Branch
 from abs_tasks.coding import checks, syntax
 from abs_tasks.coding.candidate import Candidate, separate
 from abs_tasks.coding.given import read_data
+from abs_tasks.coding.prompting import APPROACHES, Prompts
 from abs_tasks.coding.result import CodeResult, Failure, read_report
 from abs_tasks.coding.runner import GIVEN_VARIABLES, PREPARATION, CandidateRunner, failure_text
 from abs_tasks.execution.kernel_task import KernelTask
+from abs_tasks.execution.libraries import installed_libraries
 from abs_tasks.execution.sandbox_options import SandboxOptions
-from abs_tasks.sources.description import describe
-from abs_tasks.text.templates import preamble_of, render
-from abs_tasks.text.user_notes import Notes, read_notes, with_notes
-from abs_tasks.values import preview, shorten, to_json
+from abs_tasks.text.user_notes import Notes, notes_file, read_notes
+from abs_tasks.values import to_json
 
 _TABLE_NAMES = "import numpy as np\nimport pandas as pd\ndf = next(iter(tables.values()))\n"
 _MADE_UP = "There was nothing to run the code on, so any inputs in it are examples that the model made up."
-_MOST_DESCRIPTION, _LEAST_DESCRIPTION = 2000, 150
+_STRONG_STEP_TOKENS = 4096
 
 
 class CodeRequest(KernelTask):
@@ -58,7 +61,7 @@ class CodeRequest(KernelTask):
             if not name.isidentifier() or keyword.iskeyword(name):
                 raise InputError(f"{name!r} cannot be the name of a variable. Name each output by itself.")
         self.statement = request.strip()
-        self._notes = read_notes(notes)
+        notes_text, self._notes_file = read_notes(notes), notes_file(notes)
         self._setup, self._check = _valid("setup", setup), checks.with_test_calls(_valid("check", check))
         self._expected = expected
         self._data = read_data(data)
@@ -67,8 +70,28 @@ class CodeRequest(KernelTask):
         self._missing: tuple[str, ...] = ()
         """Inputs that the setup code uses and each candidate has to make up."""
         self._replays_setup = False
-        self._description_tokens = _MOST_DESCRIPTION
-        self._description = self._describe()
+        self._prompts = Prompts(
+            self.statement, notes_text, self._data, self._setup, self._check, expected, self._goal()
+        )
+
+    def for_search(self, model: ModelFacts) -> Self:
+        task = super().for_search(model)
+        if model.profile == "strong":
+            task.approaches = self.approaches or APPROACHES
+            if self.max_step_tokens == CodeRequest.max_step_tokens:
+                task.max_step_tokens = _STRONG_STEP_TOKENS
+        return task
+
+    async def __aenter__(self) -> Self:
+        if self.profile == "strong":
+            libraries = await to_thread.run_sync(installed_libraries, self._options)
+            self._prompts = self._prompts.for_strong_model(libraries)
+        # Describing a large table would hold up the event loop.
+        await to_thread.run_sync(lambda: self._prompts.description)
+        return await super().__aenter__()
+
+    def input_files(self) -> Sequence[Path]:
+        return [*self._data.files, *self._data.tables.origin.files, *filter(None, [self._notes_file])]
 
     def sandbox_contents(self) -> Mapping[str, Any]:
         tables = dict(self._data.tables)
@@ -144,7 +167,7 @@ class CodeRequest(KernelTask):
         return there == other.behaviour and back == one.behaviour
 
     def prompt(self, path: Sequence[Step], feedback: Feedback | None) -> Sequence[Message]:
-        return self._messages(
+        return self._prompts.messages(
             "write.jinja",
             rejection=feedback and _rejection(feedback),
             missing=_listed(self._missing),
@@ -153,10 +176,10 @@ class CodeRequest(KernelTask):
         )
 
     def preamble(self) -> Sequence[Message]:
-        return preamble_of("abs_tasks.coding", "examples.jinja")
+        return self._prompts.preamble
 
     def verifier_prompt(self, path: Sequence[Step], step: Step) -> Sequence[Message]:
-        return self._messages("judge.jinja", code=step.text, produced=step.observation.text)
+        return self._prompts.messages("judge.jinja", code=step.text, produced=step.observation.text)
 
     def find_step(self, reply: str) -> str | None:
         code = super().find_step(reply)
@@ -173,11 +196,9 @@ class CodeRequest(KernelTask):
         return [*self._data.tables.notes, *made_up, *super().notes()]
 
     def shorten(self) -> bool:
-        before = self._description
-        while len(self._description) >= len(before) and self._description_tokens > _LEAST_DESCRIPTION:
-            self._description_tokens = max(self._description_tokens // 2, _LEAST_DESCRIPTION)
-            self._description = self._describe()
-        return len(self._description) < len(before)
+        shorter = self._prompts.shorter()
+        self._prompts = shorter or self._prompts
+        return shorter is not None
 
     @property
     def _invents(self) -> bool:
@@ -208,25 +229,6 @@ class CodeRequest(KernelTask):
         if self._outputs:
             return f"Put the result in {_listed(self._outputs)}."
         return "" if self._check else "Put any result in `result`."
-
-    def _describe(self) -> str:
-        tables, expected, characters = self._data.tables, self._expected, 3 * self._description_tokens
-        return render(
-            "abs_tasks.coding",
-            "request.jinja",
-            request=with_notes(self.statement, self._notes),
-            data=tables and describe(tables, self.statement, budget=self._description_tokens, private=False),
-            files=[file.name for file in self._data.files if file not in self._data.table_files],
-            setup=shorten(self._setup, characters),
-            check=shorten(self._check, characters),
-            expected=expected is not None
-            and (shorten(expected, characters) if isinstance(expected, str) else preview(expected)),
-            goal=self._goal(),
-        )
-
-    def _messages(self, template: str, **variables: object) -> Sequence[Message]:
-        text = render("abs_tasks.coding", template, description=self._description, **variables)
-        return [*self.preamble(), Message("user", text)]
 
 
 def _valid(what: str, code: str) -> str:

@@ -1,16 +1,17 @@
 """An arithmetic problem solved in steps of code."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from abs_agent.models.protocol import Message
-from abs_agent.task import Answer, Feedback, Observation, Step
+from abs_agent.task import Answer, Feedback, ModelFacts, Observation, Step
 from abs_sandbox import Branch
 from abs_tasks.execution.kernel_task import KernelTask
 from abs_tasks.execution.sandbox_options import SandboxOptions
-from abs_tasks.reasoning.examples import examples_of
+from abs_tasks.reasoning.examples import NO_EXAMPLES, examples_of
 from abs_tasks.reasoning.forms import Choice, Kind, chosen, same_answer
-from abs_tasks.reasoning.statement import state_problem
+from abs_tasks.reasoning.statement import APPROACHES, STRONG_STEP_TOKENS, state_problem
 from abs_tasks.text.code_blocks import fenced
 from abs_tasks.text.user_notes import Notes
 from abs_tasks.values import shorten
@@ -18,6 +19,11 @@ from abs_tasks.values import shorten
 _INSTRUCTIONS = (
     "Solve the problem with one short Python block that computes `answer`, and reply with nothing else. "
     "Let the code do all the arithmetic."
+)
+_STRONG_INSTRUCTIONS = (
+    "Solve the problem with one Python block, as long as it needs to be, that computes `answer`. "
+    "Let the code do all the arithmetic. `math` and `Fraction` are imported. "
+    "A block that sets no `answer` is run too, and you are shown what it printed."
 )
 # Fifteen digits drop the noise of binary arithmetic, as in 0.1 + 0.2.
 _AS_TEXT = "format(answer, '.15g') if isinstance(answer, float) else str(answer)[:2000]"
@@ -40,11 +46,23 @@ class Calculation(KernelTask):
     ) -> None:
         super().__init__(sandbox)
         stated = state_problem(problem, kind, choices, notes)
-        self.statement, self._form = stated.text, stated.form
+        self.statement, self._form, self._files = stated.text, stated.form, stated.files
         self._examples = examples_of("code")
         self._beginning = [Message("system", _INSTRUCTIONS)]
         for shown in self._examples.solved:
             self._beginning += [Message("user", shown.problem), Message("assistant", shown.solution)]
+
+    def for_search(self, model: ModelFacts) -> Self:
+        task = super().for_search(model)
+        if model.profile == "strong":
+            task._examples, task._beginning = NO_EXAMPLES, [Message("system", _STRONG_INSTRUCTIONS)]
+            task.approaches = self.approaches or APPROACHES
+            if self.max_step_tokens == Calculation.max_step_tokens:
+                task.max_step_tokens = STRONG_STEP_TOKENS
+        return task
+
+    def input_files(self) -> Sequence[Path]:
+        return self._files
 
     def sandbox_contents(self) -> Mapping[str, Any]:
         return {"setup": "import math\nfrom fractions import Fraction"}

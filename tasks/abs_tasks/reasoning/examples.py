@@ -15,6 +15,10 @@ _REVIEWING = (
     "You review steps of other people's solutions. A step is correct if what it says is true, "
     "even if it is only a beginning. Say only yes or no."
 )
+_STRONG_REVIEWING = (
+    "You review steps of other people's solutions. Check the reasoning and the arithmetic against the "
+    "problem. A step is correct if what it says is true, even if it is only a beginning."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +27,19 @@ class Examples:
     """Prompts show the first two. The rest widen the range of difficulty for a method that chooses."""
     judged: tuple[Message, ...]
     """Right and wrong steps, each followed by its verdict."""
+    reviewing: str = _REVIEWING
 
     def review(self, problem: str, earlier: str, step: str) -> list[Message]:
         """It shows no solved example, after which a small model solves again and gives no verdict."""
-        return [Message("system", _REVIEWING), *self.judged, Message("user", _review(problem, earlier, step))]
+        return [
+            Message("system", self.reviewing),
+            *self.judged,
+            Message("user", _review(problem, earlier, step)),
+        ]
+
+
+NO_EXAMPLES = Examples((), (), _STRONG_REVIEWING)
+"""What a strong model is shown."""
 
 
 @cache

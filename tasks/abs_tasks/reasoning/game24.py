@@ -40,7 +40,10 @@ def fault_in(expression: str, numbers: Sequence[int]) -> str | None:
 
 
 class Game24(ProseTask[Terms]):
-    """The answer is an expression. Without `move_checks` the model gets no help, as in the paper."""
+    """The answer is an expression. Without `move_checks` the model gets no help, as in the paper.
+
+    Its examples stay under every profile, since they define how a move is written.
+    """
 
     max_steps = 6
     max_step_tokens = 80

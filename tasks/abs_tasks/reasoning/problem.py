@@ -1,12 +1,14 @@
 """A problem solved in steps of prose."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
 
-from abs_agent.task import Answer, Observation
-from abs_tasks.reasoning.examples import Subject
+from abs_agent.task import Answer, ModelFacts, Observation
+from abs_tasks.reasoning.examples import NO_EXAMPLES, Subject
 from abs_tasks.reasoning.forms import Kind, chosen, same_answer
 from abs_tasks.reasoning.prose import ProseTask
-from abs_tasks.reasoning.statement import state_problem
+from abs_tasks.reasoning.statement import APPROACHES, STRONG_STEP_TOKENS, state_problem
 from abs_tasks.reasoning.steps import meaning, stated_answer
 from abs_tasks.text.user_notes import Notes
 
@@ -38,7 +40,21 @@ class Problem(ProseTask[StepMeanings]):
     ) -> None:
         stated = state_problem(problem, kind, choices, notes)
         super().__init__(stated.text, subject or _SUBJECTS[stated.kind], stated.form.wanted)
-        self._form = stated.form
+        self._form, self._files = stated.form, stated.files
+
+    def for_search(self, model: ModelFacts) -> Self:
+        task = super().for_search(model)
+        if model.profile == "strong":
+            task._examples, task._shown, task._system = NO_EXAMPLES, (), self._instructions(strong=True)
+            task.approaches = self.approaches or APPROACHES
+            if self.max_step_tokens == Problem.max_step_tokens:
+                task.max_step_tokens = STRONG_STEP_TOKENS
+            if self.max_chain_tokens == Problem.max_chain_tokens:
+                task.max_chain_tokens = 2 * STRONG_STEP_TOKENS
+        return task
+
+    def input_files(self) -> Sequence[Path]:
+        return self._files
 
     async def first_state(self) -> StepMeanings:
         return ()

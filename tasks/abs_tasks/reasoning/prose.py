@@ -1,11 +1,13 @@
 """The prompts and steps that every problem solved in prose shares."""
 
+import copy
 from collections.abc import Sequence
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, Self
 
 from abs_agent.models.protocol import Message
 from abs_agent.stepwise import Demonstration, StepwiseTask
-from abs_agent.task import Feedback, State, Step
+from abs_agent.task import Feedback, ModelFacts, State, Step
 from abs_tasks.reasoning.examples import Subject, examples_of
 from abs_tasks.reasoning.steps import STOP, first_step
 from abs_tasks.text.templates import render
@@ -16,7 +18,6 @@ class ProseTask(StepwiseTask[State]):
     max_steps = 12
     max_step_tokens = 200
     stop = STOP
-    no_step_feedback = "The reply held no step."
     rules: ClassVar[str] = ""
 
     def __init__(self, statement: str, subject: Subject, wanted: str) -> None:
@@ -24,7 +25,11 @@ class ProseTask(StepwiseTask[State]):
         self.statement = statement
         self.demonstrations = examples.solved
         self._shown = examples.solved[:2]
-        self._system = render(__package__, "prose.jinja", rules=self.rules, wanted=wanted)
+        self._instructions = partial(render, __package__, "prose.jinja", rules=self.rules, wanted=wanted)
+        self._system = self._instructions(strong=False)
+
+    def for_search(self, model: ModelFacts) -> Self:
+        return copy.copy(self)
 
     def conversation(
         self, path: Sequence[Step], request: str, demonstrations: Sequence[Demonstration] | None = None

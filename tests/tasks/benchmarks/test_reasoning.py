@@ -6,7 +6,7 @@ import pytest
 from abs_agent import InputError
 from abs_tasks import SandboxOptions
 from abs_tasks.benchmarks import make_benchmark
-from abs_tasks.benchmarks.game24 import mark
+from abs_tasks.benchmarks.game24 import score_output
 from tests.scripts import py, reasoner, script
 from tests.standin.provider import Provider
 from tests.tasks.benchmarks.samples import right_answer, write_sample
@@ -54,7 +54,7 @@ def test_date_understanding_gives_the_published_verdicts(shared, prompt, right, 
 def test_game24_gives_all_20500_recorded_verdicts(shared):
     rows = {row.id: row for row in make_benchmark("game24", None).load(shared / "data/game24/24.csv")}
     pairs = [
-        (mark(rows[str(line["rank"])], answer).official, correct)
+        (score_output(rows[str(line["rank"])], answer).official, correct)
         for method in ("tot", "cot", "direct")
         for line in lines(shared / f"data/game24/gpt4_{method}_answers.jsonl")
         for answer, correct in zip(line["answers"], line["correct"], strict=True)
@@ -81,7 +81,7 @@ async def test_each_published_reference_passes_from_a_step_to_its_score(shared, 
     for row in rows:
         _, seen = await benchmark.task(row.question, SandboxOptions()).apply((), f"Answer: {row.reference}")
         result = type("Result", (), {"answer": seen.answer.value})
-        assert benchmark.mark(row, benchmark.output(row.question, result)).official == 1, row.index
+        assert benchmark.score_output(row, benchmark.output(row.question, result)).official == 1, row.index
 
 
 def test_big_benchs_options_are_shuffled_and_keep_their_answer(shared):

@@ -17,8 +17,8 @@ class Deaf(Provider):
         return super().draw(messages, n, None, max_tokens)
 
 
-def options(provider):
-    return {"model": provider.model, "api_base": provider.api_base}
+def options(provider, profile="small"):
+    return {"model": provider.model, "api_base": provider.api_base, "profile": profile}
 
 
 def command(provider, *words):

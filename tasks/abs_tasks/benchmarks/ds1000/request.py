@@ -34,7 +34,7 @@ class PromptRequest(CodeRequest):
         )
         self._setup, self._missing, self._has_inputs = problem.setup, missing, True
         self._broken = False
-        self._description = self._describe()
+        self._prompts = replace(self._prompts, setup=problem.setup)
 
     def sandbox_contents(self) -> Mapping[str, Any]:
         return surroundings(self._python)
