@@ -9,7 +9,8 @@ from pydantic import Field
 from abs_agent.baselines.chains import follow_chains
 from abs_agent.events import RoundEnded
 from abs_agent.search.node import Node
-from abs_agent.search.runtime.search import Draw, Sampling, Search
+from abs_agent.search.runtime.draws import Draw, Sampling
+from abs_agent.search.runtime.search import Search
 from abs_agent.settings import Settings
 from abs_agent.stepwise import require_stepwise
 

@@ -9,7 +9,8 @@ from pydantic import Field
 from abs_agent.baselines.chains import follow_chains
 from abs_agent.baselines.self_consistency import SelfConsistencySettings
 from abs_agent.search.node import Node
-from abs_agent.search.runtime.search import Draw, Search
+from abs_agent.search.runtime.draws import Draw
+from abs_agent.search.runtime.search import Search
 from abs_agent.search.vote import vote
 
 

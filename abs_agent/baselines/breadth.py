@@ -7,7 +7,8 @@ import anyio
 
 from abs_agent.events import RoundEnded
 from abs_agent.search.node import Node
-from abs_agent.search.runtime.search import Draw, Sampling, Search
+from abs_agent.search.runtime.draws import Draw, Sampling
+from abs_agent.search.runtime.search import Search
 
 
 async def breadth_first(

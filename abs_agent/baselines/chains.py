@@ -1,7 +1,8 @@
 """Independent chains, each followed to its end with no verifier and no repair."""
 
 from abs_agent.events import RoundEnded
-from abs_agent.search.runtime.search import Draw, Sampling, Search
+from abs_agent.search.runtime.draws import Draw, Sampling
+from abs_agent.search.runtime.search import Search
 
 
 async def follow_chains(search: Search, first: Draw, temperature: float, *, per_reply: int = 1) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 
 from abs_agent.baselines.chains import follow_chains
 from abs_agent.search.node import Node
-from abs_agent.search.runtime.search import Draw, Search
+from abs_agent.search.runtime.draws import Draw
+from abs_agent.search.runtime.search import Search
 from abs_agent.settings import Settings
 
 

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from abs_agent.baselines.breadth import accumulated_trust, breadth_first, calls_at_width
 from abs_agent.search.node import Node
-from abs_agent.search.runtime.search import Draw, Search
+from abs_agent.search.runtime.draws import Draw
+from abs_agent.search.runtime.search import Search
 from abs_agent.search.trust import trust
 from abs_agent.settings import Settings
 

@@ -12,7 +12,8 @@ from abs_agent.baselines.breadth import breadth_first, calls_at_width
 from abs_agent.events import StepJudged
 from abs_agent.models.protocol import Message, Request
 from abs_agent.search.node import Node, Verdict
-from abs_agent.search.runtime.search import Draw, Search
+from abs_agent.search.runtime.draws import Draw
+from abs_agent.search.runtime.search import Search
 from abs_agent.settings import Settings
 from abs_agent.stepwise import require_stepwise
 

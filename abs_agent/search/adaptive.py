@@ -12,8 +12,9 @@ from abs_agent.search.merging import group, same_proposal
 from abs_agent.search.node import EVEN_ODDS, FAULTY, Node, Verdict
 from abs_agent.search.planner import DrawPlanner
 from abs_agent.search.policy import EntropyBeam
-from abs_agent.search.runtime.search import Draw, Sampling, Search
-from abs_agent.search.vote import vote
+from abs_agent.search.runtime.draws import Draw, Sampling
+from abs_agent.search.runtime.search import Search
+from abs_agent.search.vote import Tally, vote
 
 _FAILED = Verdict(0.01)
 _VERIFIED = Verdict(1.0)
@@ -35,9 +36,8 @@ class BeamSearch:
         if settings.has_additions:
             return await AdaptiveBeam(search, self._policy, settings).run()
         sampling = Sampling(settings.temperature, settings.log_p)
-        return await Beam(
-            search, self._policy, settings.samples, sampling, settings.weight(search.task)
-        ).run()
+        weight = settings.weight(search.task)
+        return await Beam(search, self._policy, settings.samples, sampling, weight).run()
 
     def expected_calls(self, steps: int) -> tuple[int, int]:
         return self.settings.expected_calls(steps)
@@ -76,7 +76,8 @@ class AdaptiveBeam(Beam):
         # The same answer in another unit or order stands or falls with the one that was reviewed.
         for node in (each for answer in answers for each in answer.members):
             node.verdict = node.verdict or (self.reviewed.verdict if self.reviewed else None)
-        self.heed_hints(candidates)
+        for node in candidates:
+            self.heed_hint(node)
         return candidates
 
     def needs_verdict(self, node: Node, samples_agree: bool) -> bool:
@@ -117,20 +118,15 @@ class AdaptiveBeam(Beam):
             return _FAILED if node.step.observation.error is not None else Verdict(FAULTY)
         return _VERIFIED if node.step.observation.verified else None
 
-    def heed_hints(self, candidates: Sequence[Node]) -> None:
+    def heed_hint(self, repair: Node) -> None:
         """An answer gives way when the model, told the hint, reaches another that is accepted without it."""
-        for node in candidates:
-            old, seen = node.repairs, node.step.observation
-            is_sound = node.is_finished and seen.answer is not None and not seen.hints
-            if (
-                old
-                and old.is_finished
-                and is_sound
-                and not same_proposal(old, node, self.search.task.same_answer)
-            ):
-                for other in self.search.proposals:
-                    if self.search.same_meaning(old, other):
-                        other.verdict = Verdict(FAULTY)
+        hinted, seen = repair.repairs, repair.step.observation
+        if not (hinted and hinted.is_finished and repair.is_finished and seen.answer and not seen.hints):
+            return
+        if not same_proposal(hinted, repair, self.search.task.same_answer):
+            for node in self.search.proposals:
+                if self.search.same_meaning(hinted, node):
+                    node.verdict = Verdict(FAULTY)
 
     def keep(self, candidates: Sequence[Node]) -> list[Node]:
         kept = super().keep(candidates)
@@ -149,18 +145,18 @@ class AdaptiveBeam(Beam):
     def has_answer(self) -> bool:
         if not self.settings.early_agreement:
             return super().is_done()
-        tallies = vote(self.search.proposals, self.search.task.same_answer)
-        return bool(tallies) and tallies[0].is_settled
+        return any(leader.is_settled for leader in self.tallies()[:1])
 
     def hinted_leader(self) -> Node | None:
-        tallies = vote(self.search.proposals, self.search.task.same_answer)
-        return next(
-            (each.paths[0] for each in tallies[:1] if self.planner.may_follow_hints(each.paths[0])), None
-        )
+        best = [leader.paths[0] for leader in self.tallies()[:1]]
+        return next(filter(self.planner.may_follow_hints, best), None)
+
+    def tallies(self) -> list[Tally]:
+        return vote(self.search.proposals, self.search.task.same_answer)
 
     def is_unanimous(self) -> bool:
-        """Whether the proposals not yet rejected give one settled answer, which needs no verdict."""
-        tallies = vote(self.search.proposals, self.search.task.same_answer)
+        """Whether the proposals not yet rejected give one settled answer."""
+        tallies = self.tallies()
         if not tallies or not tallies[0].is_settled or any(rival.share for rival in tallies[1:]):
             return False
         # Among many failed attempts, two that merely run can meet by chance, as on a count of zero.

@@ -7,7 +7,8 @@ from abs_agent.events import RoundEnded
 from abs_agent.search.merging import group
 from abs_agent.search.node import Node
 from abs_agent.search.policy import EntropyBeam
-from abs_agent.search.runtime.search import Draw, Sampling, Search
+from abs_agent.search.runtime.draws import Draw, Sampling
+from abs_agent.search.runtime.search import Search
 from abs_agent.search.trust import trust
 
 

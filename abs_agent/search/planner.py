@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from abs_agent.search.beam_settings import BeamSettings
 from abs_agent.search.node import Node
-from abs_agent.search.runtime.search import Draw, Search
+from abs_agent.search.runtime.draws import Draw
+from abs_agent.search.runtime.search import Search
 from abs_agent.task import Feedback
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -15,52 +15,13 @@ from abs_agent.models.protocol import Completion, Message, Model, Request
 from abs_agent.search import merging
 from abs_agent.search.node import EVEN_ODDS, Node, Verdict
 from abs_agent.search.runtime.calls import Calls, Prompt
+from abs_agent.search.runtime.draws import Draw, Sampling
 from abs_agent.search.runtime.states import States
 from abs_agent.stepwise import StepwiseTask
-from abs_agent.task import Feedback, Observation, Profile, Step, Task
+from abs_agent.task import Observation, Profile, Step, Task
 
 NOT_ANSWERED = Verdict(EVEN_ODDS)
 """Stands in for a verdict whose call was lost, or was past the budget."""
-
-
-@dataclass(frozen=True, slots=True)
-class Draw:
-    """A request for samples of the step that continues a node, or that repairs it if it was rejected."""
-
-    node: Node | None
-    """None for the root."""
-    samples: int
-    may_repair: bool = True
-    """False continues the node whatever its verdict."""
-    prompt: tuple[Message, ...] | None = None
-    """A method's own prompt, in place of the task's."""
-    split: Callable[[str], Sequence[str]] | None = None
-    """Takes the samples from one reply that lists them, in place of a reply for each."""
-    feedback: Feedback | None = None
-    """Has the node repaired although it was accepted."""
-    approach: str | None = None
-
-    @property
-    def repairs(self) -> Node | None:
-        is_rejected = self.may_repair and self.node and not self.node.is_accepted
-        return self.node if is_rejected or self.feedback else None
-
-    @property
-    def parent(self) -> Node | None:
-        """The node from whose state the new steps are taken."""
-        return self.repairs.parent if self.repairs else self.node
-
-
-@dataclass(frozen=True, slots=True)
-class Sampling:
-    temperature: float
-    log_p: Literal["mean", "sum"] = "mean"
-    run_once: bool = False
-    """Whether identical steps from one state share a single run."""
-    chains: int = 0
-    """How many whole solutions a reply may hold, for a task in prose. With 0 it is cut after one step."""
-    pass_mark: float = EVEN_ODDS
-    """The least verdict that accepts a step."""
 
 
 class Search:
@@ -129,9 +90,7 @@ class Search:
         async def take(draw: Draw, first_id: int, first_sample: int) -> None:
             request = replace(self._request(draw, sampling), first_sample=first_sample)
             prompt, completions = await self.calls.complete(self.model, lambda: self._prompt(draw), request)
-            if draw.split and completions:
-                completions = _listed(completions[0], draw.split)
-            for place, completion in enumerate(completions[: draw.samples]):
+            for place, completion in enumerate(draw.samples_in(completions)):
                 group.start_soon(grow, draw, first_id + place, prompt, completion)
 
         async def grow(draw: Draw, node_id: int, prompt: tuple[Message, ...], reply: Completion) -> None:
@@ -141,12 +100,12 @@ class Search:
                 step=await self._step(draw.parent, node_id, reply, sampling),
                 parent=draw.parent,
                 repairs=draw.repairs,
-                origin=_origin(draw, node_id),
+                origin=draw.origin(node_id),
                 approach=draw.approach,
                 prompt=prompt,
                 reply=reply.text,
                 reused=reply.reused,
-                log_p=_log_p(reply, draw.repairs, sampling),
+                log_p=sampling.log_p_of(reply, draw.repairs),
                 pass_mark=sampling.pass_mark,
             )
             self.nodes.append(node)
@@ -248,25 +207,3 @@ class Search:
             seen = await self.states.apply(node_id, parent, text, once=sampling.run_once)
             return Step(seen.mended or text, seen)
         return Step(reply.text, Observation(text=problem, error=problem))
-
-
-def _listed(reply: Completion, split: Callable[[str], Sequence[str]]) -> list[Completion]:
-    texts = split(reply.text)
-    return [Completion(text, reused=reply.reused) for text in (texts[:-1] if reply.cut_off else texts)]
-
-
-def _origin(draw: Draw, node_id: int) -> int:
-    if draw.node is None:
-        return node_id
-    # A merged node stands for all its twins, so its children are dealt out among them.
-    members = [node for node in draw.node.members if node.approach == draw.approach]
-    return members[node_id % len(members)].origin
-
-
-def _log_p(reply: Completion, repairs: Node | None, sampling: Sampling) -> float | None:
-    if not reply.tokens:
-        return None
-    total = math.fsum(token.logprob for token in reply.tokens)
-    log_p = total / len(reply.tokens) if sampling.log_p == "mean" else total
-    # Copying from the feedback inflates a repair's probability.
-    return log_p if repairs is None or repairs.log_p is None else min(log_p, repairs.log_p)
