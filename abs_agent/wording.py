@@ -18,8 +18,8 @@ class Grid:
 
 
 def answer_grid(result: Mapping[str, Any], most: int | None) -> Grid | None:
-    """None for a single value."""
-    answer, labels = result["answer"], result.get("details", {}).get("labels")
+    """Of a result or one of its alternatives. None for a single value."""
+    answer, labels = result["answer"], result.get("details", result).get("labels")
     if isinstance(answer, dict):
         answer, labels = list(answer.values()), list(answer)
     if not isinstance(answer, list) or not answer:
@@ -59,8 +59,9 @@ def status_text(result: Mapping[str, Any]) -> str:
     }[result["status"]]
 
 
-def standing(confidence: float) -> str:
-    return f"{confidence:.0%} of the vote" if confidence else "rejected"
+def alternative_title(alternative: Mapping[str, Any]) -> str:
+    share = alternative["confidence"]
+    return f"Also proposed ({f'{share:.0%} of the vote' if share else 'rejected'})"
 
 
 def usage_text(usage: Mapping[str, Any]) -> str:

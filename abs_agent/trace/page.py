@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, UndefinedError
 
 from abs_agent.errors import InputError
 from abs_agent.trace.record import Trace
-from abs_agent.wording import answer_grid, cell_text, standing, status_text, usage_text
+from abs_agent.wording import alternative_title, answer_grid, cell_text, status_text, usage_text
 
 
 def trace_page(trace: Trace) -> str:
@@ -72,7 +72,9 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(base64=_base64, cell_text=cell_text, standing=standing, usage_text=usage_text)
+    pages.filters.update(
+        base64=_base64, cell_text=cell_text, alternative_title=alternative_title, usage_text=usage_text
+    )
     pages.globals.update(answer_grid=answer_grid, status_text=status_text)
     return pages
 

@@ -1,7 +1,7 @@
 """The stored format of a trace."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -80,7 +80,15 @@ class Trace(_Record):
     """What ended the search, if it raised or was interrupted."""
 
     _input_files: tuple[Path, ...] = ()
-    """What the search read, and saving must not replace. They are not stored."""
+
+    @property
+    def input_files(self) -> Sequence[Path]:
+        """What the search read, and saving must not replace. They are not stored."""
+        return self._input_files
+
+    @input_files.setter
+    def input_files(self, files: Sequence[Path]) -> None:
+        self._input_files = tuple(file.absolute() for file in files)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Trace) and dict(self) == dict(other)

@@ -38,9 +38,11 @@ class Recorder:
         ordered = sorted(self._nodes, key=lambda node: node.id)
         nodes = [self._record(node, leaders.get(node)) for node in ordered]
         prompts = [list(prompt) for prompt in self._prompts]
-        return Trace(
+        trace = Trace(
             statement=self._task.statement, prompts=prompts, nodes=nodes, rounds=self._rounds, **fields
         )
+        trace.input_files = self._task.input_files()
+        return trace
 
     def _record(self, node: Node, merged_into: int | None) -> NodeRecord:
         seen = node.step.observation

@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from abs_tasks.coding.request import CodeRequest
-    from abs_tasks.conversation.ask import ask, ask_async
-    from abs_tasks.conversation.conversation import Conversation
-    from abs_tasks.conversation.solve import solve, solve_async
-    from abs_tasks.conversation.write_code import write_code, write_code_async
     from abs_tasks.execution.sandbox_options import SandboxOptions
     from abs_tasks.export.answers import save_answer
     from abs_tasks.export.rerun import Rerun
+    from abs_tasks.frontends.notebook.asking import Conversation, ask, ask_async
+    from abs_tasks.frontends.notebook.calls import solve, solve_async, write_code, write_code_async
     from abs_tasks.reasoning.calculation import Calculation
     from abs_tasks.reasoning.game24 import Game24
     from abs_tasks.reasoning.problem import Problem
@@ -41,20 +39,20 @@ __all__ = [
 _HOMES = {
     "Calculation": "reasoning.calculation",
     "CodeRequest": "coding.request",
-    "Conversation": "conversation.conversation",
+    "Conversation": "frontends.notebook.asking",
     "Game24": "reasoning.game24",
     "Problem": "reasoning.problem",
     "Rerun": "export.rerun",
     "SandboxOptions": "execution.sandbox_options",
     "TableQuestion": "tables.question",
-    "ask": "conversation.ask",
-    "ask_async": "conversation.ask",
+    "ask": "frontends.notebook.asking",
+    "ask_async": "frontends.notebook.asking",
     "read_tables": "sources.files",
     "save_answer": "export.answers",
-    "solve": "conversation.solve",
-    "solve_async": "conversation.solve",
-    "write_code": "conversation.write_code",
-    "write_code_async": "conversation.write_code",
+    "solve": "frontends.notebook.calls",
+    "solve_async": "frontends.notebook.calls",
+    "write_code": "frontends.notebook.calls",
+    "write_code_async": "frontends.notebook.calls",
 }
 
 if not TYPE_CHECKING:

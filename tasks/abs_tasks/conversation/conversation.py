@@ -2,114 +2,168 @@
 
 import asyncio
 import weakref
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
+
+import anyio
+from anyio import to_thread
 
 from abs_agent.agent import Agent
 from abs_agent.errors import InputError
 from abs_agent.events import Listener
 from abs_agent.result import Result
 from abs_sandbox import Branch, SandboxError
-from abs_tasks.conversation.blocking import run_blocking
-from abs_tasks.conversation.outputs import Outputs, PathLike, Paths
-from abs_tasks.conversation.watching import cell_progress, run_watched
+from abs_tasks.conversation.events import SourceRead, Watcher
+from abs_tasks.conversation.outputs import Outputs, save_trace
+from abs_tasks.conversation.turn import CurrentTurn
 from abs_tasks.execution.held_sandbox import HeldSandbox
 from abs_tasks.execution.sandbox_options import SandboxOptions
 from abs_tasks.sources.files import Tables, read_tables
 from abs_tasks.tables.follow_up import FollowUp
-from abs_tasks.tables.history import KEEP_TABLES, Turn
-from abs_tasks.tables.question import kernel_contents
-from abs_tasks.text.user_notes import Notes, read_notes
+from abs_tasks.tables.history import Turn
+from abs_tasks.tables.pandas.steps import kernel_contents
+from abs_tasks.text.user_notes import Notes, notes_file, read_notes
 
 
 class Conversation:
-    """Keeps the tables, the kernel and the last winning state, so that "now by month" works.
+    """Owns the sources, the agent, the kernel and the earlier turns. Front ends show what `on_update` gets.
 
-    It takes what `ask` takes. Close it, or use it in a `with` or `async with` block, to free the kernel.
+    `sources` is what `read_tables` takes, and `reading` its options.
     """
 
     def __init__(
         self,
-        tables: Any,
+        sources: Any,
+        agent: Agent,
         *,
+        reading: Mapping[str, Any] | None = None,
         notes: Notes = None,
         private: bool = False,
         sandbox: SandboxOptions | None = None,
-        **agent_options: Any,
     ) -> None:
-        self._agent = Agent(**agent_options)
-        self.tables = read_tables(tables)
-        self._notes, self._private, self._options = read_notes(notes), private, sandbox or SandboxOptions()
+        self._sources, self._reading = sources, reading or {}
+        self._agent, self._private, self._options = agent, private, sandbox or SandboxOptions()
+        self._notes, self._notes_file = read_notes(notes), notes_file(notes)
+        self._tables: Tables | None = None
         self._kernel: tuple[HeldSandbox, asyncio.Task[None]] | None = None
         self._state: Branch | None = None
         self._turns: list[Turn] = []
-        self._is_asking = False
+        self._last: Result | None = None
+        self._is_open = self._is_asking = False
 
-    def ask(self, question: str, **options: Any) -> Result:
-        """`ask_async` for code that is not async. It works inside Jupyter too."""
-        return run_watched(partial(self.ask_async, question), options)
+    def read(self) -> Tables:
+        """The tables as prompts, the kernel and exports all know them. The first call blocks to read them."""
+        if self._tables is None:
+            tables = read_tables(self._sources, **self._reading)
+            self._tables = tables.for_private() if self._private else tables
+        return self._tables
 
-    async def ask_async(
+    async def open(self, *, on_update: Watcher | None = None) -> None:
+        """Read the sources and start the kernel now, and not at the first question."""
+        turn = CurrentTurn(on_update)
+        with turn.reporting_failure():
+            await self._open(turn)
+
+    async def answer(
         self,
         question: str,
+        outputs: Outputs,
         *,
-        save: Paths = (),
-        script: PathLike | None = None,
-        notebook: PathLike | None = None,
+        on_update: Watcher | None = None,
         on_event: Listener | None = None,
-        trace: str | Path | None = None,
     ) -> Result:
         """A question that gets no answer, or is interrupted, leaves the conversation as it was."""
-        if self._is_asking:
-            raise InputError("A conversation takes one question at a time. Wait for the last one's answer.")
-        outputs = Outputs.checked(self.tables, save, script, notebook, trace)
-        task = FollowUp(
-            self.tables,
-            question,
-            held=self._held(),
-            start=self._state,
-            turns=self._turns,
-            notes=self._notes,
-            private=self._private,
-        )
-        self._is_asking, result = True, None
-        try:
-            with cell_progress(on_event) as listener:
-                result = await self._agent.solve(task, on_event=listener, trace=trace)
-        except SandboxError:
-            self._drop_kernel()
-            raise
-        finally:
-            self._is_asking = False
-            await self._go_on_from(await task.finish(result))
-        return await outputs.write_async(result, self.tables)
+        return await self._take_turn(question, outputs, CurrentTurn(on_update, on_event), single=False)
 
-    def close(self) -> None:
-        """End the kernel and forget the earlier questions. Another question starts afresh."""
-        run_blocking(self.aclose)
+    async def answer_once(
+        self,
+        question: str,
+        outputs: Outputs,
+        *,
+        on_update: Watcher | None = None,
+        on_event: Listener | None = None,
+    ) -> Result:
+        """The only turn. Its prompt has no examples of follow-ups, and the kernel ends with it."""
+        try:
+            return await self._take_turn(question, outputs, CurrentTurn(on_update, on_event), single=True)
+        finally:
+            await self.aclose()
+
+    async def save(self, outputs: Outputs, *, on_update: Watcher | None = None) -> None:
+        """Save the last answer. Its trace is saved as a page if the name ends in .html."""
+        turn = CurrentTurn(on_update)
+        with turn.reporting_failure():
+            if self._last is None:
+                raise InputError("There is nothing to save yet. Ask a question first.")
+            outputs.check(self._last.trace.input_files)
+            await turn.save(self._last, replace(outputs, tables=self.read()))
+            if outputs.trace:
+                turn.emit(await to_thread.run_sync(save_trace, self._last.trace, outputs.trace))
 
     async def aclose(self) -> None:
-        holder = self._drop_kernel()
-        if holder and holder.get_loop() is asyncio.get_running_loop():
-            await asyncio.wait([holder])
+        """End the kernel and forget the earlier questions. Another question starts afresh."""
+        kernel, self._kernel, self._state, self._turns = self._kernel, None, None, []
+        if kernel:
+            self._end_kernel()
+            if kernel[1].get_loop() is asyncio.get_running_loop():
+                with anyio.CancelScope(shield=True):
+                    await asyncio.wait([kernel[1]])
 
-    def __enter__(self) -> Self:
-        return self
+    async def _take_turn(self, question: str, outputs: Outputs, turn: CurrentTurn, *, single: bool) -> Result:
+        with turn.reporting_failure():
+            if self._is_asking:
+                raise InputError(
+                    "A conversation takes one question at a time. Wait for the last one's answer."
+                )
+            self._is_asking = True
+            try:
+                self._last = await self._solve(question, outputs, turn, single)
+            except SandboxError:
+                await self.aclose()
+                raise
+            finally:
+                self._is_asking = False
+        return await turn.end(self._last)
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    async def _solve(self, question: str, outputs: Outputs, turn: CurrentTurn, single: bool) -> Result:
+        held = await self._open(turn)
+        task = FollowUp(
+            self.read(),
+            question,
+            held=held,
+            start=self._state,
+            turns=self._turns,
+            single=single,
+            notes=self._notes,
+            private=self._private,
+            sandbox=self._options,
+        )
+        result, outputs = None, replace(outputs, tables=self.read())
+        try:
+            result = await turn.solve_and_save(self._agent, task, outputs, [self._notes_file])
+            return result
+        finally:
+            if won := await task.finish(result):
+                before, self._state = self._state, won[0]
+                self._turns.append(won[1])
+                if before:
+                    await before.close()
 
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *exception: object) -> None:
-        await self.aclose()
+    async def _open(self, turn: CurrentTurn) -> HeldSandbox:
+        self._agent.start()
+        tables = await to_thread.run_sync(self.read, abandon_on_cancel=True)
+        held = self._held()
+        if not self._is_open:
+            self._is_open = True
+            turn.emit(_source_read(tables))
+        return held
 
     def _held(self) -> HeldSandbox:
         if self._kernel is None:
-            held = HeldSandbox(self._options, partial(_contents, self.tables))
+            held = HeldSandbox(self._options, partial(kernel_contents, self.read()))
             # It belongs to no task group, because it has to outlive the call that starts it.
             self._kernel = held, asyncio.create_task(held.hold())
             self._end_kernel = weakref.finalize(self, _cancel, self._kernel[1])
@@ -120,23 +174,14 @@ class Conversation:
             )
         return held
 
-    async def _go_on_from(self, won: tuple[Branch, Turn] | None) -> None:
-        if won:
-            before, self._state = self._state, won[0]
-            self._turns.append(won[1])
-            if before:
-                await before.close()
 
-    def _drop_kernel(self) -> asyncio.Task[None] | None:
-        kernel, self._kernel, self._state, self._turns = self._kernel, None, None, []
-        if kernel:
-            self._end_kernel()
-        return kernel[1] if kernel else None
-
-
-def _contents(tables: Tables) -> dict[str, Any]:
-    contents = kernel_contents(tables)
-    return {**contents, "setup": f"{contents['setup']}\n{KEEP_TABLES}"}
+def _source_read(tables: Tables) -> SourceRead:
+    shapes = (
+        {"name": name, "rows": len(frame), "columns": list(map(str, frame.columns))}
+        for name, frame in tables.items()
+    )
+    doubts = (decision.text for decision in tables.decisions if decision.ambiguous)
+    return SourceRead(tuple(shapes), tuple(tables.notes), tuple(doubts))
 
 
 def _cancel(holder: asyncio.Task[None]) -> None:

@@ -1,77 +1,106 @@
-"""The files that a question is asked to leave behind."""
+"""The files that a turn is asked to leave behind."""
 
+from __future__ import annotations
+
+import itertools
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self, TypeAlias
-
-from anyio import to_thread
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from abs_agent.errors import InputError
-from abs_agent.files import check_outputs, write_file
+from abs_agent.files import check_outputs, unused_name, write_file
 from abs_agent.result import Result
-from abs_tasks.export.answers import check_format, save_answer
-from abs_tasks.export.programs import notebook_of, script_of
-from abs_tasks.sources.files import Tables
+from abs_agent.trace import Trace
+from abs_tasks.conversation.events import Saved
+
+if TYPE_CHECKING:
+    from abs_tasks.sources.files import Tables
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Sequence[PathLike]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Outputs:
     save: tuple[Path, ...] = ()
     script: Path | None = None
     notebook: Path | None = None
+    trace: Path | None = None
+    """The search writes it, even if it fails."""
+    figures: Path | None = None
+    """A folder for the figures."""
+    keeps_chart: bool = False
+    """Whether a chart that no file was named for goes into the working folder, for want of a screen."""
+    tables: Tables | None = None
+    """What the script and the notebook must read."""
 
     @classmethod
-    def checked(
-        cls,
-        tables: Tables,
-        save: Paths,
-        script: PathLike | None,
-        notebook: PathLike | None,
-        trace: PathLike | None,
-    ) -> Self:
+    def named(cls, save: Paths = (), **paths: PathLike | None) -> Self:
+        saved = [save] if isinstance(save, str | os.PathLike) else save
+        others: dict[str, Any] = {name: Path(path) for name, path in paths.items() if path is not None}
+        return cls(save=tuple(map(Path, saved)), **others)
+
+    def check(self, inputs: Iterable[Path]) -> None:
         """Raises before the search for a name that could not be used after it."""
-        saved = tuple(map(Path, [save] if isinstance(save, str | os.PathLike) else save))
-        others = [None if path is None else Path(path) for path in (script, notebook, trace)]
-        for path in saved:
+        for path in self.save:
+            from abs_tasks.export.answers import check_format
+
             check_format(path)
-        check_outputs([*saved, *others], tables.origin.files)
-        return cls(saved, others[0], others[1])
+        check_outputs([*self.save, self.script, self.notebook, self.trace], inputs)
+        check_outputs([self.figures and _next_figure(self.figures)])
 
-    def write(self, result: Result, tables: Tables) -> Result:
-        """The result with a note on each file. One that cannot be written does not cost the answer."""
-        jobs: list[tuple[Path, Callable[[], list[str]]]] = [
-            (path, partial(save_answer, result, path)) for path in self.save
+    def write(self, result: Result) -> list[Saved]:
+        """Files whose names we choose come last, so that none takes a name that the user chose."""
+        saved = list(self._export(result, self.tables)) if self.tables is not None else []
+        if self.figures:
+            saved += [_save(_next_figure(self.figures), image) for image in result.figures]
+        return saved
+
+    def _export(self, result: Result, tables: Tables) -> Iterator[Saved]:
+        # These import pandas, which a problem in words should not wait for.
+        from abs_tasks.export.answers import save_answer
+        from abs_tasks.export.programs import save_notebook, save_script
+
+        jobs: list[tuple[Path | None, Callable[[Result, Path], list[str]]]] = [
+            (self.script, partial(save_script, tables)),
+            (self.notebook, partial(save_notebook, tables)),
+            *((path, save_answer) for path in self.save),
         ]
-        if self.script:
-            jobs.append(
-                (self.script, partial(_export, self.script, partial(script_of, result, tables, self.script)))
-            )
-        if self.notebook:
-            jobs.append(
-                (self.notebook, partial(_export, self.notebook, partial(notebook_of, result, tables)))
-            )
-        notes = []
+        is_kept = any(path.suffix.lower() in (".png", ".svg") for path in self.save)
         for path, job in jobs:
-            try:
-                notes += (
-                    job()
-                    if result.status != "unanswered"
-                    else [f"{path} was not written: there is no answer."]
-                )
-            except InputError as error:
-                notes.append(f"{path} was not written. {error}")
-        return replace(result, notes=(*result.notes, *notes))
-
-    async def write_async(self, result: Result, tables: Tables) -> Result:
-        return await to_thread.run_sync(self.write, result, tables)
+            if path:
+                yield from _attempt(job, result, path)
+        if self.keeps_chart and result.figures and not is_kept:
+            yield from _attempt(save_answer, result, unused_name(Path("chart.png")))
 
 
-def _export(path: Path, text: Callable[[], str]) -> list[str]:
-    write_file(path, text())
-    return [f"Saved {path}."]
+def save_trace(trace: Trace, path: Path) -> Saved:
+    from abs_agent.trace.page import trace_page
+
+    return _save(path, trace_page(trace) if path.suffix == ".html" else trace.model_dump_json())
+
+
+def _save(path: Path, content: str | bytes) -> Saved:
+    try:
+        write_file(path, content)
+    except InputError as error:
+        return Saved(str(path), False, str(error))
+    return Saved(str(path), True, f"Saved {path}.")
+
+
+def _attempt(job: Callable[[Result, Path], list[str]], result: Result, path: Path) -> list[Saved]:
+    """A file that cannot be written does not cost the answer."""
+    if result.status == "unanswered":
+        return [Saved(str(path), False, f"{path} was not written: there is no answer.")]
+    try:
+        return [Saved(str(path), True, text) for text in job(result, path)]
+    except InputError as error:
+        return [Saved(str(path), False, f"{path} was not written. {error}")]
+
+
+def _next_figure(folder: Path) -> Path:
+    names = (folder / f"figure-{number}.png" for number in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from abs_agent.errors import InputError
-from abs_agent.files import unused_name, write_file
+from abs_agent.files import refuse_inputs, unused_name, write_file
 from abs_agent.result import Result
 from abs_tasks.text.escaping import spreadsheet_text
 from abs_tasks.values import distinct_labels, is_missing, to_json, with_labels
@@ -24,6 +24,8 @@ def save_answer(result: Result, path: str | os.PathLike[str]) -> list[str]:
     """Save in the format that the file's ending names. Returns notes on what was saved."""
     if result.status == "unanswered":
         raise InputError(f"There is no answer to save in {path}.")
+    if isinstance(result, Result):
+        refuse_inputs([Path(path)], result.trace.input_files)
     return save_value(result.answer, result.figures, result.svg_figures, Path(path))
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from abs_agent.errors import InputError
+from abs_agent.files import write_file
 from abs_agent.result import Result
 from abs_agent.wording import cell_text, status_text
 from abs_tasks.sources.files import Tables, read_tables
@@ -18,7 +19,7 @@ from abs_tasks.text.escaping import inert, markdown_text
 _UNCONFINED = "A model wrote the steps, and here they run outside the sandbox: read them first."
 
 
-def script_of(result: Result, tables: Tables, path: Path) -> str:
+def save_script(tables: Tables, result: Result, path: Path) -> list[str]:
     code = _plain_python(result.code)
     # The first two lines are ours, since Python looks there for the name of an encoding.
     usage = f"Usage: python {path.name} [FILE...] [--save PATH]"
@@ -37,10 +38,11 @@ def script_of(result: Result, tables: Tables, path: Path) -> str:
         "",
         '_run.report(globals().get("answer"))',
     ]
-    return "\n".join(lines) + "\n"
+    write_file(path, "\n".join(lines) + "\n")
+    return [f"Saved {path}."]
 
 
-def notebook_of(result: Result, tables: Tables) -> str:
+def save_notebook(tables: Tables, result: Result, path: Path) -> list[str]:
     import nbformat
     from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -54,7 +56,8 @@ def notebook_of(result: Result, tables: Tables) -> str:
         new_code_cell('globals().get("answer")' if result.figures else "answer"),
     ]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    return str(nbformat.writes(new_notebook(cells=cells, metadata={"kernelspec": kernel})))
+    write_file(path, nbformat.writes(new_notebook(cells=cells, metadata={"kernelspec": kernel})))
+    return [f"Saved {path}."]
 
 
 def reading_options(tables: Tables) -> dict[str, Any]:

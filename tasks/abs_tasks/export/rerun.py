@@ -19,7 +19,8 @@ from abs_tasks.tables.pandas.chart_probe import chart_drawings, chart_values
 from abs_tasks.tables.pandas.checks.behaviour import Facts, check_behaviour, read_facts
 from abs_tasks.tables.pandas.probe import Probe
 from abs_tasks.text.escaping import inert
-from abs_tasks.values.showing import print_value
+from abs_tasks.text.printing import print_answer
+from abs_tasks.values import has_labels, to_json, with_labels
 
 
 class Rerun:
@@ -70,12 +71,12 @@ class Rerun:
     def cannot_answer(self, reason: object = "") -> NoReturn:
         _fail(f"No answer. {reason}", 3)
 
-    def report(self, answer: object) -> None:
+    def report(self, answer: Any) -> None:
         sys.stdout = self._stdout
         drawings = chart_drawings() if "matplotlib.pyplot" in sys.modules else []
         if drawings and (answer is None or type(answer).__module__.startswith("matplotlib")):
             answer = chart_values()
-        print_value(answer)
+        print_answer(to_json(with_labels(answer) if has_labels(answer) else answer))
         for finding in check_behaviour(read_facts(self._probe.report()) or Facts(), answer, self._as_read):
             _say(f"Warning: {finding.problem}")
         try:

@@ -1,1 +1,1 @@
-"""Text on its way in and out: code blocks, templates, notes and escaping."""
+"""Text on its way in and out: code blocks, templates, notes, escaping and printing."""

@@ -54,14 +54,16 @@ def ask(
         raise InputError(f"The question is missing: {question} is a file. Put the question last, in quotes.")
     search = search or SearchFlags()
     agent, sandbox = search.agent(), search.sandbox()
+    agent.start()
 
-    # These import pandas, which --help should not wait for.
-    from abs_tasks import TableQuestion, read_tables
+    # This imports pandas, which --help should not wait for.
+    from abs_tasks.conversation.conversation import Conversation
     from abs_tasks.conversation.outputs import Outputs
-    from abs_tasks.frontends.cli.search import keeping_chart, report, solve
+    from abs_tasks.frontends.cli.terminal import Terminal
 
-    tables = read_tables(*files, **(reading or ReadingFlags()).options())
-    task = TableQuestion(tables, question, notes=notes, private=private, sandbox=sandbox)
-    outputs = Outputs.checked(tables, save, script, notebook, trace)
-    result = solve(agent, task, trace)
-    return report(keeping_chart(outputs, result).write(result, tables), as_json=json)
+    options = (reading or ReadingFlags()).options()
+    conversation = Conversation(files, agent, reading=options, notes=notes, private=private, sandbox=sandbox)
+    outputs = Outputs(save=save, script=script, notebook=notebook, trace=trace, keeps_chart=True)
+    terminal = Terminal(as_json=json)
+    terminal.run(conversation.answer_once, question, outputs)
+    return terminal.print_answer()

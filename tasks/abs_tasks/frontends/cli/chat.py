@@ -1,7 +1,5 @@
 """`abs-agent chat`: one question after another about tables."""
 
-import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -37,15 +35,11 @@ def chat(
         raise InputError("Give one or more files: abs-agent chat sales.csv")
     search = search or SearchFlags()
     agent, sandbox = search.agent(), search.sandbox()
+    agent.start()
 
-    from abs_tasks import Conversation, read_tables
-    from abs_tasks.frontends.cli.dialogue import Dialogue
+    from abs_tasks.conversation.conversation import Conversation
+    from abs_tasks.frontends.cli.chat_loop import ChatLoop
 
-    if sys.stdin.isatty():
-        # Importing it gives `input` a history and the arrow keys.
-        with suppress(ImportError):
-            import readline  # noqa: F401
-    tables = read_tables(*files, **(reading or ReadingFlags()).options())
-    options = {name: getattr(agent, name) for name in ("model", "method", "verifier", "budget", "seed")}
-    with Conversation(tables, notes=notes, private=private, sandbox=sandbox, **options) as conversation:
-        return Dialogue(conversation, as_json=json).run()
+    options = (reading or ReadingFlags()).options()
+    conversation = Conversation(files, agent, reading=options, notes=notes, private=private, sandbox=sandbox)
+    return ChatLoop(conversation, as_json=json).run()

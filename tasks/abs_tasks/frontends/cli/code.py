@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import tokenize
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -60,28 +59,33 @@ def code(
     setup_code, check_code = _source("--setup", setup), _source("--check", check)
     search = search or SearchFlags()
     agent, sandbox = search.agent(), search.sandbox()
+    agent.start()
 
     # These import pandas, which --help should not wait for.
     from abs_tasks.coding.given import read_data
     from abs_tasks.coding.request import CodeRequest
-    from abs_tasks.frontends.cli.search import report, solve
+    from abs_tasks.conversation.outputs import Outputs
+    from abs_tasks.conversation.turn import answer_task
+    from abs_tasks.frontends.cli.terminal import Terminal
 
-    data = read_data(files, **(reading or ReadingFlags()).options())
-    task = CodeRequest(
-        request,
-        data,
-        setup=setup_code,
-        check=check_code,
-        expected=expected,
-        outputs=output,
-        notes=notes,
-        sandbox=sandbox,
-    )
-    if figures:
-        _make_folder(figures)
-    result = solve(agent, task, trace)
-    result = replace(result, notes=(*result.notes, *_save_figures(result, figures)))
-    return report(result if json else replace(result, answer=_listing(result), code=""), as_json=json)
+    def read() -> CodeRequest:
+        return CodeRequest(
+            request,
+            read_data(files, **(reading or ReadingFlags()).options()),
+            setup=setup_code,
+            check=check_code,
+            expected=expected,
+            outputs=output,
+            notes=notes,
+            sandbox=sandbox,
+        )
+
+    terminal = Terminal(as_json=json)
+    outputs = Outputs(trace=trace, figures=figures)
+    result = terminal.run(answer_task, agent, read, outputs, inputs=[setup, check])
+    hint = ["Pass --figures DIR to keep what the code drew."] if result.figures and not figures else []
+    listing = {} if json else {"answer": _listing(result), "code": ""}
+    return terminal.print_answer(notes=[*result.notes, *hint], **listing)
 
 
 def _files_and_request(arguments: tuple[str, ...]) -> tuple[list[str], str]:
@@ -115,25 +119,3 @@ def _listing(result: Result) -> str:
     answer = result.answer
     shown = shorten(answer, _SHOWN) if isinstance(answer, str) else preview(answer, _SHOWN)
     return "\n".join([result.code, "", "# It produced:", *(f"# {line}" for line in shown.splitlines())])
-
-
-def _make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make {folder}: {error.strerror}. Pass --figures another folder.") from None
-
-
-def _save_figures(result: Result, folder: Path | None) -> list[str]:
-    if folder is None:
-        return ["Pass --figures DIR to keep what the code drew."] if result.figures else []
-    notes, number = [], 1
-    for image in result.figures:
-        while (path := folder / f"figure-{number}.png").exists():
-            number += 1
-        try:
-            path.write_bytes(image)
-            notes.append(f"Saved {path}.")
-        except OSError as error:
-            notes.append(f"Could not save {path}: {error.strerror}.")
-    return notes

@@ -1,6 +1,6 @@
 """`abs-agent solve`: a problem with no table."""
 
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -46,10 +46,13 @@ def solve(
     search = search or SearchFlags()
     agent, sandbox = search.agent(), search.sandbox()
 
-    from abs_tasks.conversation.solve import task_for
-    from abs_tasks.frontends.cli import search as searching
+    from abs_tasks.conversation.outputs import Outputs
+    from abs_tasks.conversation.problems import problem_task
+    from abs_tasks.conversation.turn import answer_task
+    from abs_tasks.frontends.cli.terminal import Terminal
 
-    task = task_for(
+    read = partial(
+        problem_task,
         problem,
         kind=kind,
         choices=choice,
@@ -58,9 +61,10 @@ def solve(
         move_checks=not no_move_checks,
         sandbox=sandbox,
     )
-    result = searching.solve(agent, task, trace)
+    terminal = Terminal(as_json=json)
+    result = terminal.run(answer_task, agent, read, Outputs(trace=trace))
     if not json and "choice" in result.details:
-        result = replace(result, answer=f"({result.answer}) {result.details['choice']}")
-    elif not json and isinstance(result.answer, bool):
-        result = replace(result, answer="yes" if result.answer else "no")
-    return searching.report(result, as_json=json)
+        return terminal.print_answer(answer=f"({result.answer}) {result.details['choice']}")
+    if not json and isinstance(result.answer, bool):
+        return terminal.print_answer(answer="yes" if result.answer else "no")
+    return terminal.print_answer()

@@ -1,10 +1,10 @@
-"""A value on stdout: a ruled and shortened table for a terminal, and all of it, plain, for a pipe."""
+"""An answer's JSON on stdout: ruled and shortened for a terminal, and whole and plain for a pipe."""
 
 import sys
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
-import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -12,29 +12,34 @@ from rich.text import Text
 
 from abs_agent.wording import Grid, answer_grid, cell_text
 from abs_tasks.text.escaping import inert
-from abs_tasks.values import has_labels, to_json, with_labels
 
-_ROWS = 20
+_ROWS, _BRIEF_ROWS, _BRIEF_WIDTH = 20, 10, 300
 _FOLDED, _NAMED = 16, 6
 """The least width for a column of longer texts, and for any column and its name."""
 
 
-def print_value(value: Any) -> None:
+def print_answer(data: object) -> None:
     is_terminal = sys.stdout.isatty()
-    total = None
-    if isinstance(value, pd.DataFrame) or (isinstance(value, pd.Series) and has_labels(value)):
-        total, value = len(value), with_labels(value.head(_ROWS) if is_terminal else value)
-    data = to_json(value)
     grid = answer_grid({"answer": data}, _ROWS if is_terminal else None)
     if grid is None:
-        print(inert(cell_text(data)), flush=True)
+        print(inert(cell_text(data)))
     elif is_terminal:
-        _print_ruled(grid, total or grid.total)
+        _print_ruled(grid)
     else:
-        _print_plain(grid)
+        sys.stdout.writelines(f"{line}\n" for line in _plain_lines(grid))
+    sys.stdout.flush()
 
 
-def _print_ruled(grid: Grid, total: int) -> None:
+def brief(alternative: Mapping[str, Any]) -> str:
+    """Its value, or a table's first rows on lines of their own."""
+    grid = answer_grid(alternative, _BRIEF_ROWS)
+    if grid is None:
+        return "no answer" if alternative["answer"] is None else _cut(cell_text(alternative["answer"]))
+    size = f"the first {_BRIEF_ROWS} of {grid.total:,} rows" * (grid.total > _BRIEF_ROWS)
+    return "\n".join([size, *(f"  {_cut(line)}" for line in _plain_lines(grid))])
+
+
+def _print_ruled(grid: Grid) -> None:
     console = Console(highlight=False)
     # Text can be folded, but a number that is broken to fit would read as another number.
     widest = [max(map(len, cells)) for cells in zip(*grid.rows, strict=True)]
@@ -52,23 +57,22 @@ def _print_ruled(grid: Grid, total: int) -> None:
     for row in grid.rows:
         table.add_row(*(Text(_line(cell)) for cell in row[:columns]))
     console.print(table)
-    parts = [(len(grid.rows), total, "rows"), (columns, len(grid.numeric), "columns")]
+    parts = [(len(grid.rows), grid.total, "rows"), (columns, len(grid.numeric), "columns")]
     if cut := " and ".join(f"{shown} of {whole:,} {what}" for shown, whole, what in parts if shown < whole):
         console.print(Text(f"The first {cut}. --save keeps them all."), style="dim")
 
 
-def _print_plain(grid: Grid) -> None:
+def _plain_lines(grid: Grid) -> Iterator[str]:
     rows = [list(map(_line, row)) for row in ([grid.header] if grid.header else []) + grid.rows]
     widths = [max(map(len, column)) if len(grid.numeric) > 1 else 0 for column in zip(*rows, strict=True)]
     for row in rows:
         cells = zip(row, widths, grid.numeric, strict=True)
-        print(
-            "  ".join(
-                cell.rjust(width) if right else cell.ljust(width) for cell, width, right in cells
-            ).rstrip()
-        )
-    sys.stdout.flush()
+        yield "  ".join(cell.rjust(n) if right else cell.ljust(n) for cell, n, right in cells).rstrip()
 
 
 def _line(cell: str) -> str:
     return inert(cell).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _BRIEF_WIDTH else f"{text[:_BRIEF_WIDTH]}…"

@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from abs_tasks.values.showing import print_value
+from abs_tasks.text.printing import print_answer
+from abs_tasks.values import to_json
 
 TABLE = pd.DataFrame({"\x1b[2Jname": ["[bold]a\nb", *["c"] * 1499], "amount": [0.1 + 0.2, *range(1499)]})
 
@@ -12,14 +13,14 @@ def terminal(capsys, monkeypatch):
         monkeypatch.setenv("COLUMNS", str(columns))
         monkeypatch.setenv("TERM", "dumb")
         monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-        print_value(value)
+        print_answer(to_json(value))
         return capsys.readouterr().out
 
     return shown
 
 
 def test_a_pipe_gets_every_row_on_one_plain_line(capsys):
-    print_value(TABLE)
+    print_answer(to_json(TABLE))
     lines = capsys.readouterr().out.splitlines()
     assert (len(lines), lines[0].split(), lines[1].split()) == (
         1501,

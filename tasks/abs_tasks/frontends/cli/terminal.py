@@ -1,0 +1,114 @@
+"""The core's events in a terminal: the answer on stdout, and progress and grounds on stderr."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, TypeVar
+
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from abs_agent.wording import alternative_title, status_text, usage_text
+from abs_tasks.conversation.blocking import run_blocking
+from abs_tasks.conversation.events import Answered, Notice, RoundProgress, Saved, SourceRead, Update
+from abs_tasks.text.escaping import inert
+from abs_tasks.text.printing import brief, print_answer
+
+T = TypeVar("T")
+
+NO_ANSWER = 3
+_RUNNERS_UP = 3
+_STATUSES = {"agreed": ("Agreed.", "green"), "contested": ("CONTESTED.", "bold yellow")}
+
+
+class Terminal:
+    """Progress shows as it comes. The rest waits for the main thread, where Ctrl-C can end a long print."""
+
+    _source: SourceRead
+    _answer: Answered
+
+    def __init__(self, *, as_json: bool) -> None:
+        self._as_json = as_json
+        self._console = Console(file=sys.stderr, highlight=False, markup=False, soft_wrap=True)
+        self._told: set[str] = set()
+        self._saved: list[Saved] = []
+
+    def run(self, call: Callable[..., Awaitable[T]], *arguments: object, **options: object) -> T:
+        """Call the core, with a line for each finished round, under a live one if stderr is a terminal."""
+        columns = (SpinnerColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
+        self._live = Progress(
+            *columns, console=self._console, transient=True, refresh_per_second=4, redirect_stdout=False
+        )
+        self._line, self._saved = self._live.add_task("Starting"), []
+        with self._live if self._console.is_terminal else nullcontext():
+            return run_blocking(partial(call, *arguments, **options, on_update=self._show))
+
+    def _show(self, update: Update) -> None:
+        match update:
+            case RoundProgress():
+                self._live.update(self._line, description=str(update))
+                if update.width is not None:
+                    self._console.print(Text(str(update), "dim"))
+            case Notice(text):
+                self._told.add(text)
+                self._console.print(Text(f"Note: {inert(text)}", "yellow"))
+            case SourceRead():
+                self._source = update
+            case Saved():
+                self._saved.append(update)
+            case Answered():
+                self._answer = update
+
+    def print_source(self) -> None:
+        """Its notes come again only where they put an answer in doubt."""
+        for table in self._source.tables:
+            say(f"{table['name']}: {table['rows']:,} rows, {len(table['columns']):,} columns")
+        for note in self._source.notes:
+            say(note)
+        self._told |= set(self._source.notes) - set(self._source.doubts)
+
+    def print_saved(self) -> None:
+        for saved in self._saved:
+            say(saved.text)
+
+    def print_answer(self, **changes: object) -> int:
+        """Print the last answer, with `changes` to its fields, and give the exit code."""
+        result = {**self._answer.result, **changes}
+        is_answered = result["status"] != "unanswered"
+        if self._as_json:
+            print(json.dumps(result), flush=True)
+            return 0 if is_answered else NO_ANSWER
+        answer = result["answer"] if "answer" in changes else self._answer.records or result["answer"]
+        print_answer(answer if is_answered else f"No answer. {result['reason']}")
+        if result["explanation"]:
+            print(f"\n{inert(result['explanation'])}", flush=True)
+        for text, style in self._grounds(result):
+            self._console.print(Text(f"\n{inert(text)}", style))
+        return 0 if is_answered else NO_ANSWER
+
+    def _grounds(self, result: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+        """Paragraphs, each with its style."""
+        if result["status"] in _STATUSES:
+            name, style = _STATUSES[result["status"]]
+            yield f"{name} {status_text(result)}", style
+        if result["code"]:
+            yield _indented(result["code"]), "cyan"
+        if result["workings"]:
+            yield "\n".join(result["workings"]), ""
+        for other in result["alternatives"][: _RUNNERS_UP if result["status"] != "agreed" else 0]:
+            yield f"{alternative_title(other)}: {brief(other)}\n{_indented(other['code'])}", ""
+        if notes := [note for note in result["notes"] if note != result["reason"] and note not in self._told]:
+            yield "\n".join(f"Note: {note}" for note in notes), "yellow"
+        yield usage_text(result["usage"]), "dim"
+
+
+def say(text: str) -> None:
+    print(inert(text), file=sys.stderr)
+
+
+def _indented(code: str) -> str:
+    return textwrap.indent(code, "    ")

@@ -1,0 +1,38 @@
+"""A turn's progress in a notebook's cell."""
+
+import sys
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from abs_agent.events import Listener
+from abs_agent.result import Result
+from abs_tasks.conversation.blocking import run_blocking
+from abs_tasks.conversation.events import Notice, RoundProgress, Update, Watcher
+
+
+@contextmanager
+def cell_progress(on_update: Watcher | None, on_event: Listener | None) -> Iterator[Watcher | None]:
+    """In a notebook, a line that lasts as long as the block, unless the caller watches for itself."""
+    ipython = sys.modules.get("IPython")
+    if on_update or on_event or ipython is None or not hasattr(ipython.get_ipython(), "kernel"):
+        yield on_update
+        return
+    # Made here, in the cell's own thread. Updates find it by its id from any thread.
+    line = ipython.display.display({"text/plain": "Starting"}, raw=True, display_id=True)
+
+    def show(update: Update) -> None:
+        if isinstance(update, RoundProgress | Notice):
+            line.update({"text/plain": update.text if isinstance(update, Notice) else str(update)}, raw=True)
+
+    try:
+        yield show
+    finally:
+        line.update({"text/plain": ""}, raw=True)
+
+
+def run_in_cell(call: Callable[..., Awaitable[Result]], options: Mapping[str, Any]) -> Result:
+    """Run an async call for a caller who is not async, with progress in the cell if there is one."""
+    with cell_progress(options.get("on_update"), options.get("on_event")) as show:
+        return run_blocking(partial(call, **{**options, "on_update": show}))
