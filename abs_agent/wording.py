@@ -34,7 +34,9 @@ def answer_grid(result: Mapping[str, Any], most: int | None) -> Grid | None:
     numeric = [
         all(cell is None or type(cell) in (int, float) for cell in cells) for cells in zip(*rows, strict=True)
     ]
-    return Grid(header, [list(map(cell_text, row)) for row in rows], numeric, len(answer))
+    return Grid(
+        header, [list(map(cell_text, row)) for row in rows], numeric, result.get("answer_size", len(answer))
+    )
 
 
 def cell_text(data: object) -> str:

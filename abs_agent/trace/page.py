@@ -15,11 +15,24 @@ from abs_agent.wording import alternative_title, answer_grid, cell_text, status_
 
 
 def trace_page(trace: Trace) -> str:
+    _check_references(trace)
     try:
         return _page(trace)
-    except (UndefinedError, KeyError, TypeError):
+    except (UndefinedError, LookupError, TypeError, ValueError, AttributeError, OverflowError):
         # The result is stored as free JSON, so loading does not check it.
         raise InputError("The trace's result is damaged, so it cannot be shown.") from None
+
+
+def _check_references(trace: Trace) -> None:
+    """The page's script follows these, and would stop with half a page."""
+    rounds, prompts = {each.round for each in trace.rounds}, range(len(trace.prompts))
+    for node in trace.nodes:
+        if (
+            node.round not in rounds
+            or node.prompt not in prompts
+            or (node.verifier_prompt or 0) not in prompts
+        ):
+            raise InputError(f"The trace is damaged: step {node.id} names a round or prompt that it lacks.")
 
 
 def _page(trace: Trace) -> str:

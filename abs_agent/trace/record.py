@@ -1,8 +1,7 @@
 """The stored format of a trace."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -101,18 +100,10 @@ class Trace(_Record):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Raises InputError for a file that is missing, damaged or of a later format."""
-        with reading_trace(path):
-            return cls._parse(Path(path).read_bytes(), path)
-
-    @classmethod
-    def _parse(cls, content: str | bytes, path: str | Path) -> Self:
-        header = _Header.model_validate_json(content)
-        if header.version > VERSION:
-            raise InputError(
-                f"{path} is a trace of format version {header.version}, and this abs-agent reads up to "
-                f"{VERSION}. Upgrade abs-agent to open it."
-            )
-        return cls.model_validate_json(content)
+        try:
+            return cls(**dict(parse_trace(Path(path).read_bytes(), path)))
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 class _Header(BaseModel):
@@ -120,12 +111,14 @@ class _Header(BaseModel):
     version: int
 
 
-@contextmanager
-def reading_trace(path: str | Path) -> Iterator[None]:
+def parse_trace(content: str | bytes, path: str | Path) -> Trace:
     try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        if (version := _Header.model_validate_json(content).version) > VERSION:
+            raise InputError(
+                f"{path} is a trace of format version {version}, and this abs-agent reads up to "
+                f"{VERSION}. Upgrade abs-agent to open it."
+            )
+        return Trace.model_validate_json(content)
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
         raise InputError(f"{path} is not a trace, or is damaged{field and f' at {field!r}'}.") from None

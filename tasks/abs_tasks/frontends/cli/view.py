@@ -21,10 +21,10 @@ def view(trace: Annotated[Path, Parameter(name="TRACE")], /, *, html: Path | Non
     html
         Write the page here. Without it, the page is written beside the trace and opened in your browser.
     """
-    from abs_agent.trace import Trace
+    from abs_agent.trace.excerpt import load_excerpt
     from abs_agent.trace.page import trace_page
 
-    loaded = Trace.load(trace)
+    loaded = load_excerpt(trace)
     page = html or trace.with_name(f"{trace.name.removesuffix('.json')}.html")
     check_outputs([page], inputs=[trace])
     write_file(page, trace_page(loaded))
