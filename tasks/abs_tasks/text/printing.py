@@ -12,6 +12,7 @@ from rich.text import Text
 
 from abs_agent.wording import Grid, answer_grid, cell_text
 from abs_tasks.text.escaping import inert
+from abs_tasks.text.shortening import shorten
 
 _ROWS, _BRIEF_ROWS, _BRIEF_WIDTH = 20, 10, 300
 _FOLDED, _NAMED = 16, 6
@@ -34,9 +35,13 @@ def brief(alternative: Mapping[str, Any]) -> str:
     """Its value, or a table's first rows on lines of their own."""
     grid = answer_grid(alternative, _BRIEF_ROWS)
     if grid is None:
-        return "no answer" if alternative["answer"] is None else _cut(cell_text(alternative["answer"]))
+        return (
+            "no answer"
+            if alternative["answer"] is None
+            else shorten(cell_text(alternative["answer"]), _BRIEF_WIDTH)
+        )
     size = f"the first {_BRIEF_ROWS} of {grid.total:,} rows" * (grid.total > _BRIEF_ROWS)
-    return "\n".join([size, *(f"  {_cut(line)}" for line in _plain_lines(grid))])
+    return "\n".join([size, *(f"  {shorten(line, _BRIEF_WIDTH)}" for line in _plain_lines(grid))])
 
 
 def _print_ruled(grid: Grid) -> None:
@@ -72,7 +77,3 @@ def _plain_lines(grid: Grid) -> Iterator[str]:
 
 def _line(cell: str) -> str:
     return inert(cell).replace("\n", "\\n").replace("\t", "\\t")
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _BRIEF_WIDTH else f"{text[:_BRIEF_WIDTH]}…"

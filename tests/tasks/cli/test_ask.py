@@ -18,9 +18,8 @@ SALES = str(Path(__file__).parents[3] / "examples" / "sales.csv")
 
 def ask(steps, *flags, file=SALES):
     with Provider(script([py(step) for step in steps])) as provider:
-        return run(
-            ["ask", file, "How many?", "--model", provider.model, "--api-base", provider.api_base, *flags]
-        )
+        model = ["--model", provider.model, "--api-base", provider.api_base, "--profile", "small"]
+        return run(["ask", file, "How many?", *model, *flags])
 
 
 def test_the_answer_goes_to_stdout_and_the_rest_to_stderr(capsys):

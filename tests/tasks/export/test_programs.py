@@ -25,18 +25,8 @@ HOSTILE = '\nimport os; os.remove("x") # coding: utf-7 \x1b[2J\r<img src=x onerr
 
 def ask(steps, question, *flags):
     with Provider(script(steps)) as provider:
-        return run(
-            [
-                "ask",
-                "january.csv",
-                question,
-                *flags,
-                "--model",
-                provider.model,
-                "--api-base",
-                provider.api_base,
-            ]
-        ), provider
+        model = ["--model", provider.model, "--api-base", provider.api_base, "--profile", "small"]
+        return run(["ask", "january.csv", question, *flags, *model]), provider
 
 
 def python(*words):

@@ -34,7 +34,7 @@ def steps(last):
 
 
 def options(provider):
-    return {"model": provider.model, "api_base": provider.api_base, "cache": False}
+    return {"model": provider.model, "api_base": provider.api_base, "cache": False, "profile": "small"}
 
 
 def kernels():
@@ -132,7 +132,7 @@ def test_chat_reads_questions_and_commands_from_a_pipe(tmp_path, monkeypatch, ca
     monkeypatch.setattr("sys.stdin", io.StringIO(lines))
     with Provider(script(steps)) as provider:
         flags = ["--model", provider.model, "--api-base", provider.api_base, "--notes", "notes.txt", "--json"]
-        assert run(["chat", "sales.csv", *flags]) == 0
+        assert run(["chat", "sales.csv", "--profile", "small", *flags]) == 0
     assert [json.loads(line)["answer"] for line in capsys.readouterr().out.splitlines()] == [7, [3, 4], 57]
     assert Path("months.csv").read_text() == "month,units\n1,3\n2,4\n"
     assert "north = df" in Path("months.py").read_text() and "By month?" in Path("months.html").read_text()
