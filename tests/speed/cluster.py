@@ -10,8 +10,9 @@ from pathlib import Path
 
 from abs_tasks.benchmarks.questions import Questions
 from abs_tasks.conversation.blocking import run_blocking
-from abs_tasks.evaluation.examiner import Exam
-from abs_tasks.evaluation.running import Execution, evaluate
+from abs_tasks.evaluation.evaluate import evaluate
+from abs_tasks.evaluation.options import RunOptions
+from abs_tasks.evaluation.question_runner import EvalSpec
 from abs_tasks.evaluation.sampling import Sample
 from abs_tasks.frontends.cli.flags import SearchFlags
 from tests.standin.provider import Provider
@@ -23,11 +24,11 @@ from tests.tasks.evaluation.sums import Sums, doubling, write_sums
 def throughput(dask, provider, benchmark, data, count, concurrency):
     """Questions a second over a whole run, from connecting to the summary."""
     flags = SearchFlags(model=provider.model, api_base=provider.api_base, no_cache=True)
-    exam, sample = Exam(benchmark, flags.agent, flags.sandbox()), Sample(split="all", limit=count)
-    out, execution = data.with_name(uuid.uuid4().hex), Execution(concurrency, cluster=dask.address)
+    spec, sample = EvalSpec(benchmark, flags.agent, flags.sandbox()), Sample(split="all", limit=count)
+    out, options = data.with_name(uuid.uuid4().hex), RunOptions(concurrency, cluster=dask.address)
     began = time.perf_counter()
-    summary, halt = run_blocking(evaluate, exam, data, sample, {}, out, execution)
-    assert summary.total == count, halt
+    summary, stop = run_blocking(evaluate, spec, data, sample, {}, out, options)
+    assert summary.total == count, stop
     return count / (time.perf_counter() - began)
 
 

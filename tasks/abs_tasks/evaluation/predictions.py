@@ -36,7 +36,7 @@ def read_predictions(path: Path, rows: int) -> dict[int, str]:
         if line.output is None:
             continue
         if line.not_run:
-            # A later sitting of the run may have asked this row again.
+            # Resuming the run may have asked this row again.
             unscored[line.index] = line.output
         elif outputs.setdefault(line.index, line.output) != line.output:
             raise InputError(f"{path} has different outputs for index {line.index}. Keep one of them.")

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from abs_agent.models.usage import Usage
-from abs_tasks.evaluation.agenda import Attempt, Pending
 from abs_tasks.evaluation.display import spent_text
-from abs_tasks.evaluation.running import Watcher
+from abs_tasks.evaluation.evaluate import RunListener
+from abs_tasks.evaluation.queue import Pending, QuestionOutcome
 from abs_tasks.evaluation.sampling import AnyRow
 from abs_tasks.evaluation.store import Run
 
@@ -22,7 +22,7 @@ def progress_bar() -> Progress:
     )
 
 
-class ProgressLines(Watcher):
+class ProgressLines(RunListener):
     def __init__(self, inert: Callable[[str], str]) -> None:
         self._inert = inert
         self._bar = progress_bar()
@@ -42,19 +42,19 @@ class ProgressLines(Watcher):
         if done:
             self._bar.console.print(f"Resuming: {done} of {total} questions are done.")
 
-    def attempted(self, row: AnyRow, attempt: Attempt) -> None:
+    def asked(self, row: AnyRow, outcome: QuestionOutcome) -> None:
         done, spent = len(self._run.records), spent_text(self._spent())
         self._bar.update(self._job, completed=done, description=spent)
         line = (
-            f"[{done}/{len(self._run.plan.indices)}] index {row.index}: {_outcome(attempt)}; so far {spent}"
+            f"[{done}/{len(self._run.plan.indices)}] index {row.index}: {_outcome(outcome)}; so far {spent}"
         )
         self._bar.console.print(self._inert(" ".join(line.split())))
 
 
-def _outcome(attempt: Attempt) -> str:
-    if isinstance(attempt, Pending):
-        return f"pending ({attempt.reason.rstrip('.')})"
-    record = attempt.record
+def _outcome(outcome: QuestionOutcome) -> str:
+    if isinstance(outcome, Pending):
+        return f"pending ({outcome.reason.rstrip('.')})"
+    record = outcome.record
     if record.score is None:
         return f"not run ({(record.not_run or '').rstrip('.')})"
     mark = record.score.official if record.score.corrected is None else record.score.corrected

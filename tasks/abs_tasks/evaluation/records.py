@@ -11,7 +11,7 @@ from abs_tasks.evaluation.sampling import Sample
 FORMAT = 1
 
 
-class Plan(BaseModel, frozen=True):
+class RunPlan(BaseModel, frozen=True):
     """run.json: all that decides a run's results. It holds no key, path or benchmark text."""
 
     format: int = FORMAT

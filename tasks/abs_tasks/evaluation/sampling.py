@@ -52,18 +52,18 @@ class Sample(BaseModel, frozen=True):
 
     def _interleaved(self, rows: Sequence[AnyRow], breakdowns: Sequence[str]) -> list[AnyRow]:
         if not breakdowns:
-            return sorted(rows, key=lambda row: self._lot(row.index))
+            return sorted(rows, key=lambda row: self._random(row.index))
         strata = defaultdict(list)
         for row in rows:
             strata[row.groups[breakdowns[0]]].append(row)
         # Each stratum is spread evenly over 0 to 1 from a random start, so that small ones get their turn.
         placed = [
-            ((rank + self._lot(breakdowns[0], group)) / len(members), row)
+            ((rank + self._random(breakdowns[0], group)) / len(members), row)
             for group, members in strata.items()
             for rank, row in enumerate(self._interleaved(members, breakdowns[1:]))
         ]
         return [row for _, row in sorted(placed, key=lambda pair: pair[0])]
 
-    def _lot(self, *name: str | int) -> float:
+    def _random(self, *name: str | int) -> float:
         """From 0 to 1. A hash, because `random` may shuffle differently in another version of Python."""
         return int.from_bytes(hashlib.sha256(repr((self.seed, *name)).encode()).digest()[:6]) / 2**48

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -12,9 +12,10 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from abs_agent.errors import InputError
-from abs_tasks.evaluation.records import FORMAT, Plan, Record
+from abs_agent.files import write_atomically
+from abs_tasks.evaluation.records import FORMAT, Record, RunPlan
 
-Stored = TypeVar("Stored", Plan, Record)
+Stored = TypeVar("Stored", RunPlan, Record)
 
 _PLAN, _RESULTS, _TRACES, _LOCK = "run.json", "results.jsonl", "traces", ".lock"
 
@@ -22,7 +23,7 @@ _PLAN, _RESULTS, _TRACES, _LOCK = "run.json", "results.jsonl", "traces", ".lock"
 @dataclass(frozen=True, slots=True)
 class Run:
     folder: Path
-    plan: Plan
+    plan: RunPlan
     records: dict[int, Record]
     """By row index. A row of the plan that has none is pending."""
 
@@ -33,7 +34,7 @@ class Run:
 def read_run(folder: Path) -> Run:
     """A run as it stands, even while it is being written."""
     try:
-        plan = _parse(Plan, (folder / _PLAN).read_bytes(), str(folder / _PLAN))
+        plan = _parse(RunPlan, (folder / _PLAN).read_bytes(), str(folder / _PLAN))
         return Run(folder, plan, _read_records(folder / _RESULTS)[0])
     except OSError as error:
         raise InputError(f"{folder} holds no readable run ({error.strerror}: {error.filename}).") from None
@@ -62,13 +63,13 @@ class RunWriter:
             return
         with _writing(self.run.folder):
             if trace is not None:
-                _replace(self.run.trace_path(record.index), trace)
+                write_atomically(self.run.trace_path(record.index), trace)
             _append(self.run.folder / _RESULTS, record.model_dump_json().encode() + b"\n")
         self.run.records[record.index] = record
 
 
 @contextmanager
-def open_run(folder: Path, plan: Plan) -> Iterator[RunWriter]:
+def open_run(folder: Path, plan: RunPlan) -> Iterator[RunWriter]:
     """Start a run in `folder`, or resume the one there if it has the same plan."""
     lock = FileLock(folder / _LOCK, blocking=False)
     with _writing(folder):
@@ -87,7 +88,7 @@ def open_run(folder: Path, plan: Plan) -> Iterator[RunWriter]:
         lock.release()
 
 
-def _prepare(folder: Path, plan: Plan) -> dict[int, Record]:
+def _prepare(folder: Path, plan: RunPlan) -> dict[int, Record]:
     records, intact = _read_records(folder / _RESULTS)
     earlier = read_run(folder).plan if (folder / _PLAN).exists() else None
     # A run that searched nothing, say for a mistyped model, has no claim on the folder.
@@ -97,7 +98,7 @@ def _prepare(folder: Path, plan: Plan) -> dict[int, Record]:
         records, intact = {}, 0
         if earlier:
             (folder / _RESULTS).unlink(missing_ok=True)
-        _replace(folder / _PLAN, plan.model_dump_json() + "\n")
+        write_atomically(folder / _PLAN, plan.model_dump_json() + "\n")
     with (folder / _RESULTS).open("a+b") as results:
         results.truncate(intact)
         results.seek(max(intact - 1, 0))
@@ -105,11 +106,13 @@ def _prepare(folder: Path, plan: Plan) -> dict[int, Record]:
             results.write(b"\n")
     (folder / _TRACES).mkdir(exist_ok=True)
     if not (folder / ".gitignore").exists():
-        _replace(folder / ".gitignore", f"# Traces quote the questions and tables.\n/{_TRACES}/\n/{_LOCK}\n")
+        write_atomically(
+            folder / ".gitignore", f"# Traces quote the questions and tables.\n/{_TRACES}/\n/{_LOCK}\n"
+        )
     return records
 
 
-def _refuse_changes(folder: Path, earlier: Plan, plan: Plan) -> None:
+def _refuse_changes(folder: Path, earlier: RunPlan, plan: RunPlan) -> None:
     before, now = (dict(_leaves(each.model_dump(mode="json", exclude={"notes"}))) for each in (earlier, plan))
     # A setting that the method has gained since is one that nobody could have repeated.
     gained = {name for name in now.keys() - before.keys() if name.startswith("set.")}
@@ -181,19 +184,6 @@ def _append(path: Path, line: bytes) -> None:
         # Another question may finish after room has been made, and must not follow half a line.
         os.truncate(path, length)
         raise
-
-
-def _replace(path: Path, text: str) -> None:
-    partial = path.with_name(path.name + ".partial")
-    try:
-        with partial.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def test_a_question_cut_short_by_the_total_stays_pending(sums):
         assert sums(provider, method="paper")[1]["score"] == 75
 
 
-def test_the_total_counts_earlier_sittings_and_a_priced_model_stops_at_its_cost(sums, monkeypatch):
+def test_the_total_counts_earlier_spending_and_a_priced_model_stops_at_its_cost(sums, monkeypatch):
     monkeypatch.setattr(Provider, "model", "openai/gpt-4o-mini")
     with Provider(doubling) as provider:
         each = sums(provider, "--total-cost", 1e-12, "--max-cost", 1)[1]["usage"]["cost"]

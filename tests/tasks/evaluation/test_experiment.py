@@ -7,7 +7,7 @@ import pytest
 from abs_tasks.evaluation.experiment import Experiment
 from abs_tasks.evaluation.store import read_run, runs_under
 from abs_tasks.frontends.cli.app import run
-from abs_tasks.frontends.cli.sitting import Sitting
+from abs_tasks.frontends.cli.run_command import RunCommand
 from tests.scripts import is_verdict, py, reasoner
 from tests.standin.provider import Provider
 from tests.tasks.benchmarks.samples import right_answer, write_sample
@@ -109,7 +109,7 @@ def test_a_faulty_file_is_refused_before_any_run(text, cause, tmp_path, capsys):
 
 
 def test_an_embedded_model_takes_each_question_in_every_run_before_the_next(sweep, tmp_path, monkeypatch):
-    monkeypatch.setattr(Sitting, "is_embedded", True)
+    monkeypatch.setattr(RunCommand, "is_embedded", True)
     with Provider(solver) as provider:
         assert experiment(provider, sweep, tmp_path, "--no-cache") == 0
     asked = [request["messages"][-1]["content"] for request in provider.requests]

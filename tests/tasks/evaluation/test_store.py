@@ -6,13 +6,13 @@ import pytest
 
 from abs_agent.errors import InputError
 from abs_tasks.benchmarks.protocol import Score
-from abs_tasks.evaluation.records import Plan, Record
+from abs_tasks.evaluation.records import Record, RunPlan
 from abs_tasks.evaluation.sampling import Sample
 from abs_tasks.evaluation.store import open_run, read_run
 
 
 def plan(data_sha256="0", **settings):
-    return Plan(
+    return RunPlan(
         benchmark="b", data_sha256=data_sha256, sample=Sample(split="all"), settings=settings, indices=(0, 1)
     )
 

@@ -16,7 +16,7 @@ _LEVELS = ((0.25, "easy (0 to 0.25)"), (0.75, "medium"), (1.0, "hard (over 0.75)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ComparedRun:
     name: str
     run: Run
     records: tuple[Record, ...]
@@ -29,7 +29,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    entries: tuple[Entry, ...]
+    entries: tuple[ComparedRun, ...]
     groups: dict[str, dict[str, set[int]]]
     """For each breakdown, the indices of the questions in each of its groups."""
 
@@ -63,7 +63,7 @@ def compare(runs: Sequence[Run]) -> Comparison:
             f"No question of {runs[0].plan.benchmark} has been scored in every run. Resume the runs first."
         )
     entries = tuple(
-        Entry(name, run, tuple(run.records[index] for index in shared))
+        ComparedRun(name, run, tuple(run.records[index] for index in shared))
         for name, run in zip(_names(runs), runs, strict=True)
     )
     return Comparison(entries, _groups(entries))
@@ -89,7 +89,7 @@ def _names(runs: Sequence[Run]) -> list[str]:
     return ["/".join(folder.parts[-depth:]) for folder in folders]
 
 
-def _groups(entries: Sequence[Entry]) -> dict[str, dict[str, set[int]]]:
+def _groups(entries: Sequence[ComparedRun]) -> dict[str, dict[str, set[int]]]:
     groups: dict[str, dict[str, set[int]]] = {}
     levels: dict[str, set[int]] = {name: set() for _, name in _LEVELS}
     for records in zip(*(entry.records for entry in entries), strict=True):

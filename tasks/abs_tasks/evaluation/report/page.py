@@ -9,13 +9,13 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from abs_agent.errors import InputError
+from abs_agent.files import write_file
 from abs_agent.trace import Trace
 from abs_agent.trace.page import stylesheet, trace_page
 from abs_tasks.evaluation.records import Record
-from abs_tasks.evaluation.report.comparison import Comparison, Entry, marks
+from abs_tasks.evaluation.report.comparison import ComparedRun, Comparison, marks
 from abs_tasks.evaluation.report.plots import plots_of
 from abs_tasks.evaluation.report.tables import label, remarks, tables_of
-from abs_tasks.text.writing import write_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ def write_page(comparisons: Sequence[Comparison], path: Path) -> None:
     write_file(path, pages.get_template("report.html").render(sections=sections, style=stylesheet()))
 
 
-def _outcome(entry: Entry, record: Record, report: Path, folder: str) -> _Outcome:
+def _outcome(entry: ComparedRun, record: Record, report: Path, folder: str) -> _Outcome:
     mark = marks([record])
     verdict = (
         ("right" if mark[0] else "wrong") if mark else f"{record.score.official if record.score else 0:.2f}"

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from abs_tasks.evaluation.records import Record
-from abs_tasks.evaluation.report.comparison import DIFFICULTY, Comparison, Entry
+from abs_tasks.evaluation.report.comparison import DIFFICULTY, ComparedRun, Comparison
 from abs_tasks.evaluation.report.statistics import Estimate, auroc
 from abs_tasks.evaluation.report.tables import SIGNALS, accuracy, cost_each, label, signal_values, tokens_each
 from abs_tasks.text.escaping import inert
@@ -70,7 +70,7 @@ def _figures(comparison: Comparison) -> Iterator[tuple[str, str, Figure]]:
             yield "What tells right paths from wrong", f"Densities in {label(entry)}", _densities(entry)
 
 
-def _against_spending(entries: Sequence[Entry]) -> Figure:
+def _against_spending(entries: Sequence[ComparedRun]) -> Figure:
     measures: dict[str, Callable[[Sequence[Record]], float | None]] = {
         "Output tokens a question": _output_each,
         "All tokens a question": tokens_each,
@@ -92,7 +92,7 @@ def _output_each(records: Sequence[Record]) -> float | None:
     return fmean(counts) if (counts := [r.usage.output_tokens for r in records if r.usage]) else None
 
 
-def _sweep(entries: Sequence[Entry], setting: str) -> Figure:
+def _sweep(entries: Sequence[ComparedRun], setting: str) -> Figure:
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     axes = figure.subplots()
     points = sorted(
@@ -105,7 +105,7 @@ def _sweep(entries: Sequence[Entry], setting: str) -> Figure:
     return figure
 
 
-def _by_group(entries: Sequence[Entry], groups: dict[str, set[int]], *, with_spending: bool) -> Figure:
+def _by_group(entries: Sequence[ComparedRun], groups: dict[str, set[int]], *, with_spending: bool) -> Figure:
     height = max(2.4, 0.9 + len(groups) * (0.2 + 0.16 * len(entries)), 0.24 * len(entries))
     figure = Figure(figsize=(9, height), layout="constrained")
     panels = figure.subplots(1, 3 if with_spending else 1, sharey=True, squeeze=False)[0]
@@ -127,7 +127,7 @@ def _by_group(entries: Sequence[Entry], groups: dict[str, set[int]], *, with_spe
     return _with_legend(figure, entries)
 
 
-def _densities(entry: Entry) -> Figure:
+def _densities(entry: ComparedRun) -> Figure:
     figure = Figure(figsize=(9, 2.7), layout="constrained")
     figure.suptitle(_short(label(entry)), x=0.01, ha="left", fontsize=11)
     for axes, (signal, title) in zip(figure.subplots(1, 3), SIGNALS.items(), strict=True):
@@ -152,7 +152,7 @@ def _point(axes: Axes, at: float, estimate: Estimate | None, place: int, *, lyin
         axes.plot(*point, marker=_MARKERS[place % len(_MARKERS)], color=_colour(place), clip_on=False)
 
 
-def _with_legend(figure: Figure, entries: Sequence[Entry]) -> Figure:
+def _with_legend(figure: Figure, entries: Sequence[ComparedRun]) -> Figure:
     handles = [
         figure.axes[0].plot([], [], _MARKERS[place % len(_MARKERS)], color=_colour(place))[0]
         for place in range(len(entries))
@@ -161,7 +161,7 @@ def _with_legend(figure: Figure, entries: Sequence[Entry]) -> Figure:
     return figure
 
 
-def _swept_setting(entries: Sequence[Entry]) -> str | None:
+def _swept_setting(entries: Sequence[ComparedRun]) -> str | None:
     """The one numeric setting in which three or more runs differ, if there is such."""
     settings = [_settings(entry) for entry in entries]
     names = {name for each in settings for name in each}
@@ -171,7 +171,7 @@ def _swept_setting(entries: Sequence[Entry]) -> str | None:
     return differing[0] if all(type(each.get(differing[0])) in (int, float) for each in settings) else None
 
 
-def _settings(entry: Entry) -> dict[str, object]:
+def _settings(entry: ComparedRun) -> dict[str, object]:
     settings: dict[str, object] = dict(entry.run.plan.settings)
     own = settings.pop("set", None)
     return settings | own if isinstance(own, dict) else settings

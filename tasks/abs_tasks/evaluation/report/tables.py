@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from abs_tasks.evaluation.build import mixed_builds
 from abs_tasks.evaluation.records import Record
-from abs_tasks.evaluation.report.comparison import DIFFICULTY, Comparison, Entry, marks
+from abs_tasks.evaluation.report.comparison import DIFFICULTY, ComparedRun, Comparison, marks
 from abs_tasks.evaluation.report.statistics import Estimate, auroc, paired_difference, share
 from abs_tasks.evaluation.summary import summarise, total_usage
 
@@ -64,17 +64,17 @@ def cost_each(records: Sequence[Record]) -> float | None:
     return None if cost is None else cost / len(records)
 
 
-def signal_values(entry: Entry, signal: str, *, right: bool) -> list[float]:
+def signal_values(entry: ComparedRun, signal: str, *, right: bool) -> list[float]:
     paths = (path for record in entry.records for path in record.paths if path.right == right)
     return [value for path in paths if (value := getattr(path, signal)) is not None]
 
 
-def label(entry: Entry) -> str:
+def label(entry: ComparedRun) -> str:
     """The run's name, which says so wherever a trained original is only prompted here."""
     return f"{entry.name} (prompted)" if entry.run.plan.settings.get("method") in _PROMPTED else entry.name
 
 
-def _accuracy(entries: Sequence[Entry]) -> Table:
+def _accuracy(entries: Sequence[ComparedRun]) -> Table:
     rows: list[list[Cell]] = []
     for entry in entries:
         settings, summary = entry.run.plan.settings, summarise("", entry.records, 0, ())
@@ -97,7 +97,7 @@ def _accuracy(entries: Sequence[Entry]) -> Table:
     return Table("Accuracy", caption, columns, [row[: len(columns)] for row in rows])
 
 
-def _differences(entries: Sequence[Entry]) -> Table:
+def _differences(entries: Sequence[ComparedRun]) -> Table:
     rows: list[list[Cell]] = []
     for first, second in itertools.combinations(entries if entries[0].marks else (), 2):
         found = paired_difference(first.marks, second.marks)
@@ -110,7 +110,7 @@ def _differences(entries: Sequence[Entry]) -> Table:
     return Table("Paired differences", caption, columns, rows)
 
 
-def _spending(entries: Sequence[Entry]) -> Table:
+def _spending(entries: Sequence[ComparedRun]) -> Table:
     rows: list[list[Cell]] = []
     for entry in entries:
         used, records = total_usage(entry.records), entry.records
@@ -127,7 +127,7 @@ def _spending(entries: Sequence[Entry]) -> Table:
     return Table("Tokens and cost", caption, columns, rows)
 
 
-def _statuses(entries: Sequence[Entry]) -> Table:
+def _statuses(entries: Sequence[ComparedRun]) -> Table:
     rows: list[list[Cell]] = []
     for entry in entries:
         agreed, contested, unanswered = (
@@ -167,7 +167,7 @@ def _breakdown(comparison: Comparison, name: str) -> Table:
     return Table(f"By {name}", measured if name == DIFFICULTY else "", columns, rows)
 
 
-def _signals(entries: Sequence[Entry]) -> Table:
+def _signals(entries: Sequence[ComparedRun]) -> Table:
     rows: list[list[Cell]] = []
     for entry, (signal, title) in itertools.product(entries, SIGNALS.items()):
         right, wrong = (signal_values(entry, signal, right=side) for side in (True, False))

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from abs_agent.errors import InputError
 from abs_tasks.frontends.cli.flags import SearchFlags
-from abs_tasks.frontends.cli.sitting import RunFlags, Sitting, say_halted
+from abs_tasks.frontends.cli.run_command import RunCommand, RunFlags, report_stop
 from abs_tasks.text.escaping import inert
 
 
@@ -78,7 +78,7 @@ def eval(
         limit=limit,
         seed=search.seed if sample_seed is None else sample_seed,
     )
-    sitting = Sitting(
+    command = RunCommand(
         benchmark=found,
         data=path,
         sample=sample,
@@ -87,6 +87,6 @@ def eval(
         settings=search.settings,
         out=out,
     )
-    summary, halt = sitting.carry_out(run or RunFlags())
+    summary, stop = command.execute(run or RunFlags())
     print(summary.model_dump_json() if json else inert(summary_text(summary)))
-    return say_halted(halt, summary.pending) if halt else 0
+    return report_stop(stop, summary.pending) if stop else 0

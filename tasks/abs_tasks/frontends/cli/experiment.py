@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from abs_agent.errors import InputError
 from abs_tasks.frontends.cli.flags import CommonFlags, parse_settings
 from abs_tasks.frontends.cli.report import publish
-from abs_tasks.frontends.cli.sitting import RunFlags, Sitting, say_halted
+from abs_tasks.frontends.cli.run_command import RunCommand, RunFlags, report_stop
 from abs_tasks.text.escaping import inert
 
 
@@ -60,14 +60,14 @@ def experiment(
     flags, plan = flags or CommonFlags(), Experiment.load(file)
     variants = plan.variants([*filter(None, [flags.model]), *models], parse_settings(set))
     paths = _data_paths(data, plan.benchmarks)
-    sittings = []
+    commands = []
     for name in plan.benchmarks:
         own = file.parent / name
         benchmark, path = find_benchmark(str(own) if own.is_file() else name, paths.get(name), plan.switches)
         chosen = split or plan.split or benchmark.default_split
         size = plan.limit if limit is None else limit
-        sittings += [
-            Sitting(
+        commands += [
+            RunCommand(
                 benchmark=benchmark,
                 data=path,
                 sample=Sample(split=chosen, only=plan.only, limit=size, seed=flags.seed),
@@ -79,33 +79,33 @@ def experiment(
             for variant in variants
         ]
     print(
-        inert(f"{plan.title}\n{_estimate(sittings)}"), file=sys.stdout if estimate else sys.stderr, flush=True
+        inert(f"{plan.title}\n{_estimate(commands)}"), file=sys.stdout if estimate else sys.stderr, flush=True
     )
     if estimate or out is None:
         return 0
     warn_if_unconfined(flags.sandbox())
     run = run or RunFlags()
-    for sitting, row in _turns(sittings, run):
-        print(inert(f"\n{_name(sitting)}"), file=sys.stderr)
-        others = [other.out for other in sittings if other is not sitting]
-        summary, halt = sitting.carry_out(run, spent_in=others, row=row)
+    for command, row in _turns(commands, run):
+        print(inert(f"\n{_name(command)}"), file=sys.stderr)
+        others = [other.out for other in commands if other is not command]
+        summary, stop = command.execute(run, spent_in=others, row=row)
         # A row that failed by itself is asked again in its run's last turn.
-        if halt and (row is None or halt.cause != "failure"):
-            return say_halted(halt, summary.pending)
-    return _report(sittings, out)
+        if stop and (row is None or stop.cause != "failure"):
+            return report_stop(stop, summary.pending)
+    return _report(commands, out)
 
 
-def _turns(sittings: Sequence[Sitting], run: RunFlags) -> Iterator[tuple[Sitting, int | None]]:
+def _turns(commands: Sequence[RunCommand], run: RunFlags) -> Iterator[tuple[RunCommand, int | None]]:
     """An embedded model takes each question in every run before the next, while it holds that prompt."""
     from abs_tasks.evaluation.store import finished_in
 
-    embedded = [] if run.cluster or run.concurrency else [each for each in sittings if each.is_embedded]
+    embedded = [] if run.cluster or run.concurrency else [each for each in commands if each.is_embedded]
     for data, model in dict.fromkeys((each.data, each.flags.model) for each in embedded):
         alike = [each for each in embedded if (each.data, each.flags.model) == (data, model)]
         done = {each.out: finished_in(each.out) for each in alike}
         for row in alike[0].sample.draw(alike[0].benchmark.load(data)):
             yield from ((each, row.index) for each in alike if row.index not in done[each.out])
-    yield from ((each, None) for each in sittings)
+    yield from ((each, None) for each in commands)
 
 
 def _data_paths(given: Sequence[str], benchmarks: Sequence[str]) -> dict[str, Path]:
@@ -122,34 +122,34 @@ def _data_paths(given: Sequence[str], benchmarks: Sequence[str]) -> dict[str, Pa
     return paths
 
 
-def _estimate(sittings: Sequence[Sitting]) -> str:
+def _estimate(commands: Sequence[RunCommand]) -> str:
     from abs_agent import make_method
     from abs_tasks.evaluation.store import finished_in
 
-    drawn = {each.data: each for each in sittings}
+    drawn = {each.data: each for each in commands}
     rows = {data: each.sample.draw(each.benchmark.load(data)) for data, each in drawn.items()}
     lines, least, most = [], 0, 0
-    for sitting in sittings:
-        done = finished_in(sitting.out)
-        left = sum(row.index not in done for row in rows[sitting.data])
-        steps = 1 if sitting.benchmark.code_steps else sitting.benchmark.typical_steps
-        easy, hard = make_method(sitting.method, sitting.settings).expected_calls(steps)
-        lines.append(f"  {_name(sitting)}: {left:,} to ask, {easy * left:,} to {hard * left:,} calls")
+    for command in commands:
+        done = finished_in(command.out)
+        left = sum(row.index not in done for row in rows[command.data])
+        steps = 1 if command.benchmark.code_steps else command.benchmark.typical_steps
+        easy, hard = make_method(command.method, command.settings).expected_calls(steps)
+        lines.append(f"  {_name(command)}: {left:,} to ask, {easy * left:,} to {hard * left:,} calls")
         least, most = least + easy * left, most + hard * left
     caveat = "A provider that gives one sample a call needs more, and the response cache may answer some."
     return "\n".join([*lines, f"In all, about {least:,} to {most:,} calls. {caveat}"])
 
 
-def _report(sittings: Sequence[Sitting], out: Path) -> int:
+def _report(commands: Sequence[RunCommand], out: Path) -> int:
     from abs_tasks.evaluation.report.comparison import compare
     from abs_tasks.evaluation.store import read_run
 
-    folders = dict.fromkeys(sitting.out.parent for sitting in sittings)
-    runs = [[read_run(each.out) for each in sittings if each.out.parent == folder] for folder in folders]
+    folders = dict.fromkeys(command.out.parent for command in commands)
+    runs = [[read_run(each.out) for each in commands if each.out.parent == folder] for folder in folders]
     publish([compare(group) for group in runs], out / "report.html", out / "report.csv", out / "report.md")
     print(inert(f"The report with its plots is {out / 'report.html'}."), file=sys.stderr)
     return 0
 
 
-def _name(sitting: Sitting) -> str:
-    return f"{sitting.out.parent.name}/{sitting.out.name}"
+def _name(command: RunCommand) -> str:
+    return f"{command.out.parent.name}/{command.out.name}"

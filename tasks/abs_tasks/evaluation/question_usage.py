@@ -14,8 +14,8 @@ from abs_agent.models import Model, Reply, Request, Usage
 from abs_agent.models.limits.allowance import Allowance, PromptSizes
 from abs_agent.models.limits.context import PricedModel, Reserve, call_context, current_context
 from abs_agent.models.wrapping import ModelWrapper, budgeted
-from abs_tasks.evaluation.agenda import Pending
-from abs_tasks.evaluation.ledger import Accounts
+from abs_tasks.evaluation.budget import BudgetStore
+from abs_tasks.evaluation.queue import Pending
 
 _SETTLE_SECONDS = 10
 
@@ -23,8 +23,8 @@ _SETTLE_SECONDS = 10
 class QuestionUsage:
     """What one question drew on the run's budget, and whether anything outside it cut it short."""
 
-    def __init__(self, accounts: Accounts) -> None:
-        self.accounts = accounts
+    def __init__(self, store: BudgetStore) -> None:
+        self.store = store
         self.used = Usage()
         self.called = False
         self.cut_short: Pending | None = None
@@ -32,11 +32,11 @@ class QuestionUsage:
     def attach(self, agent: Agent) -> Agent:
         agent = copy.copy(agent)
         judges_itself = agent.verifier is agent.model
-        agent.model = _AccountedModel(agent.model, self)
+        agent.model = _CountedModel(agent.model, self)
         if judges_itself:
             agent.verifier = agent.model
         elif not callable(agent.verifier):
-            agent.verifier = _AccountedModel(agent.verifier, self)
+            agent.verifier = _CountedModel(agent.verifier, self)
         return agent
 
     @asynccontextmanager
@@ -44,7 +44,7 @@ class QuestionUsage:
         """Room in the question's `own` budget, and then in the run's."""
         at_most = PromptSizes().bound(request.messages) + request.n * request.max_tokens
         async with own(model, request) as allowance, self._ticket(lambda: allowance.used) as ticket:
-            if refusal := await self.accounts.reserve(ticket, at_most):
+            if refusal := await self.store.reserve(ticket, at_most):
                 self.cut_short = Pending("budget", refusal)
                 raise BudgetSpent(refusal)
             yield allowance
@@ -53,7 +53,7 @@ class QuestionUsage:
     async def around_call(self) -> AsyncIterator[None]:
         async with self._ticket() as ticket:
             self.called = True
-            await self.accounts.take_turn(ticket)
+            await self.store.start_call(ticket)
             try:
                 yield
             except CallFailed as failure:
@@ -70,10 +70,10 @@ class QuestionUsage:
         finally:
             self.used += usage()
             with anyio.move_on_after(_SETTLE_SECONDS, shield=True):
-                await self.accounts.settle(ticket, usage())
+                await self.store.settle(ticket, usage())
 
 
-class _AccountedModel(ModelWrapper):
+class _CountedModel(ModelWrapper):
     def __init__(self, model: Model, usage: QuestionUsage) -> None:
         super().__init__(budgeted(model))
         self._usage = usage
@@ -82,6 +82,3 @@ class _AccountedModel(ModelWrapper):
         reserve = partial(self._usage.reserve, current_context().reserve)
         with call_context(reserve=reserve, around_call=self._usage.around_call):
             return await self.model.complete(request)
-
-
-Tab = QuestionUsage

@@ -1,4 +1,4 @@
-"""One sitting of an evaluation run, as `eval` and `experiment` start it."""
+"""One evaluation run, as `eval` and `experiment` start it."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from abs_tasks.text.escaping import inert
 if TYPE_CHECKING:
     from abs_agent import Agent
     from abs_tasks.benchmarks.protocol import Benchmark
-    from abs_tasks.evaluation.agenda import Pending
-    from abs_tasks.evaluation.running import Execution
+    from abs_tasks.evaluation.options import RunOptions
+    from abs_tasks.evaluation.queue import Pending
     from abs_tasks.evaluation.sampling import Sample
     from abs_tasks.evaluation.summary import Summary
 
@@ -41,13 +41,12 @@ class RunFlags:
     workers: int | None = None
     """Worker processes for --cluster local. Default: 2, or 1 for an embedded model."""
 
-    def execution(self, search: CommonFlags, embedded: bool) -> Execution:
-        from abs_tasks.evaluation.ledger import CALLS_AT_ONCE, RunLimits
-        from abs_tasks.evaluation.running import Execution
+    def options(self, search: CommonFlags, embedded: bool) -> RunOptions:
+        from abs_tasks.evaluation.options import CALLS_AT_ONCE, RunLimits, RunOptions
 
         if self.workers is not None and self.cluster != "local":
             raise InputError("--workers sets the size of a local cluster. Add --cluster local.")
-        return Execution(
+        return RunOptions(
             concurrency=(1 if embedded else 8) if self.concurrency is None else self.concurrency,
             limits=RunLimits(
                 self.total_cost, self.total_tokens, search.max_concurrent_calls or CALLS_AT_ONCE
@@ -58,7 +57,7 @@ class RunFlags:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sitting:
+class RunCommand:
     benchmark: Benchmark[Any, Any]
     data: Path
     sample: Sample
@@ -71,38 +70,40 @@ class Sitting:
     def is_embedded(self) -> bool:
         return self.flags.agent_with(self.method, self.settings).model.name.startswith("local/")
 
-    def carry_out(
+    def execute(
         self, run: RunFlags, spent_in: Sequence[Path] = (), row: int | None = None
     ) -> tuple[Summary, Pending | None]:
         """Ask `row`, or all that are left. What the runs in `spent_in` used counts against the totals too."""
         from abs_tasks.conversation.blocking import run_blocking
-        from abs_tasks.evaluation.examiner import Exam
+        from abs_tasks.evaluation.evaluate import evaluate
         from abs_tasks.evaluation.progress import ProgressLines
-        from abs_tasks.evaluation.running import evaluate
+        from abs_tasks.evaluation.question_runner import EvalSpec
         from abs_tasks.evaluation.store import finished_in
         from abs_tasks.evaluation.summary import total_usage
 
         agent = self.flags.agent_with(self.method, self.settings)
-        execution = replace(run.execution(self.flags, embedded=self.is_embedded), row=row)
+        options = replace(run.options(self.flags, embedded=self.is_embedded), row=row)
         if run.total_cost is not None or run.total_tokens is not None:
             spent = total_usage(record for folder in spent_in for record in finished_in(folder).values())
-            execution = replace(execution, spent_elsewhere=spent)
+            options = replace(options, spent_elsewhere=spent)
         # The name is resolved here, so that a worker's own ABS_MODEL has no say.
         named = replace(self.flags, model=agent.model.name)
-        exam = Exam(self.benchmark, partial(named.agent_with, self.method, self.settings), named.sandbox())
+        spec = EvalSpec(
+            self.benchmark, partial(named.agent_with, self.method, self.settings), named.sandbox()
+        )
         settings = _settings(agent, self.flags) | self.benchmark.settings()
         with ProgressLines(inert) as progress:
             return run_blocking(
-                partial(evaluate, exam, self.data, self.sample, settings, self.out, execution, progress)
+                partial(evaluate, spec, self.data, self.sample, settings, self.out, options, progress)
             )
 
 
-def say_halted(halt: Pending, pending: int) -> int:
+def report_stop(stop: Pending, pending: int) -> int:
     """Tell the user why the run stopped, and give the exit code."""
-    advice = "with a higher total " if halt.cause == "budget" else ""
-    message = f"{halt.reason} Pending: {pending}. Run the command again {advice}to go on."
+    advice = "with a higher total " if stop.cause == "budget" else ""
+    message = f"{stop.reason} Pending: {pending}. Run the command again {advice}to go on."
     print(f"abs-agent: {inert(' '.join(message.splitlines()))}", file=sys.stderr)
-    return _EXIT_CODES[halt.cause]
+    return _EXIT_CODES[stop.cause]
 
 
 def _settings(agent: Agent, search: CommonFlags) -> dict[str, Any]:

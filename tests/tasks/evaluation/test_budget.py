@@ -5,19 +5,20 @@ from hypothesis import strategies as st
 
 from abs_agent.errors import InputError
 from abs_agent.models.usage import Usage
-from abs_tasks.evaluation.ledger import Ledger, RunLimits
+from abs_tasks.evaluation.budget import RunBudget
+from abs_tasks.evaluation.options import RunLimits
 
 
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=30), st.integers(1, 600), st.booleans())
 def test_a_total_is_used_up_and_passed_by_one_request_at_most(sizes, total, in_dollars):
     limits = RunLimits(total_cost=total / 8) if in_dollars else RunLimits(total_tokens=total)
-    ledger = Ledger(limits, Usage())
+    budget = RunBudget(limits, Usage())
 
     async def request(ticket, size):
-        refusal = await ledger.reserve(ticket, size + 5)
+        refusal = await budget.reserve(ticket, size + 5)
         for _ in range(size % 4):
             await anyio.lowlevel.checkpoint()
-        await ledger.settle(ticket, Usage() if refusal else Usage(1, output_tokens=size, cost=size / 8))
+        await budget.settle(ticket, Usage() if refusal else Usage(1, output_tokens=size, cost=size / 8))
 
     async def all_at_once():
         async with anyio.create_task_group() as group:
@@ -25,14 +26,14 @@ def test_a_total_is_used_up_and_passed_by_one_request_at_most(sizes, total, in_d
                 group.start_soon(request, str(ticket), size)
 
     anyio.run(all_at_once)
-    assert min(total, sum(sizes)) <= ledger.spent.output_tokens < total + max(sizes)
+    assert min(total, sum(sizes)) <= budget.spent.output_tokens < total + max(sizes)
 
 
 async def test_a_lost_workers_turn_goes_to_the_next_in_line():
-    ledger, admitted = Ledger(RunLimits(max_concurrent_calls=1), Usage()), []
+    budget, admitted = RunBudget(RunLimits(max_concurrent_calls=1), Usage()), []
 
     async def call(ticket):
-        await ledger.take_turn(ticket)
+        await budget.start_call(ticket)
         admitted.append(ticket)
 
     async with anyio.create_task_group() as group:
@@ -40,21 +41,21 @@ async def test_a_lost_workers_turn_goes_to_the_next_in_line():
         group.start_soon(call, "alive 1")
         await anyio.wait_all_tasks_blocked()
         assert admitted == ["lost 1"]
-        ledger.forget("lost ")
+        budget.forget("lost ")
     assert admitted == ["lost 1", "alive 1"]
 
 
 async def test_a_settlement_that_overtakes_its_request_holds_no_turn():
-    ledger = Ledger(RunLimits(max_concurrent_calls=1), Usage())
-    await ledger.settle("cancelled", Usage())
-    await ledger.take_turn("cancelled")
+    budget = RunBudget(RunLimits(max_concurrent_calls=1), Usage())
+    await budget.settle("cancelled", Usage())
+    await budget.start_call("cancelled")
     with anyio.move_on_after(5) as wait:
-        await ledger.take_turn("next")
+        await budget.start_call("next")
     assert not wait.cancelled_caught
 
 
 def test_a_cost_limit_is_not_ignored_when_the_price_is_unknown():
-    assert "--total-tokens" in Ledger(RunLimits(total_cost=1), Usage(cost=None)).refusal()
+    assert "--total-tokens" in RunBudget(RunLimits(total_cost=1), Usage(cost=None)).refusal()
 
 
 @pytest.mark.parametrize(

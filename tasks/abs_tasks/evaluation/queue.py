@@ -29,20 +29,23 @@ class Pending:
     reason: str
 
 
-Attempt = Finished | Pending
+QuestionOutcome = Finished | Pending
 
 
-class Agenda:
+class QuestionQueue:
     """Hands out each row once, and stores what comes back."""
 
     def __init__(
-        self, rows: Iterable[AnyRow], writer: RunWriter, on_attempt: Callable[[AnyRow, Attempt], object]
+        self,
+        rows: Iterable[AnyRow],
+        writer: RunWriter,
+        on_outcome: Callable[[AnyRow, QuestionOutcome], object],
     ) -> None:
         self.stopped_by: Pending | None = None
         self.last_failure: Pending | None = None
         self._rows = deque(rows)
         self._writer = writer
-        self._on_attempt = on_attempt
+        self._on_outcome = on_outcome
         self._under_way = 0
         self._failures = 0
         self._disk = anyio.CapacityLimiter(1)
@@ -60,20 +63,20 @@ class Agenda:
     def done(self) -> bool:
         return not self._under_way and bool(self.stopped_by or not self._rows)
 
-    async def close(self, row: AnyRow, attempt: Attempt) -> None:
-        if isinstance(attempt, Finished):
+    async def record(self, row: AnyRow, outcome: QuestionOutcome) -> None:
+        if isinstance(outcome, Finished):
             # An interrupt must not lose an answer that has been paid for.
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(
-                    self._writer.add, attempt.record, attempt.trace, limiter=self._disk
+                    self._writer.add, outcome.record, outcome.trace, limiter=self._disk
                 )
             self._failures = 0
-        elif attempt.cause == "failure":
-            self.last_failure = attempt
+        elif outcome.cause == "failure":
+            self.last_failure = outcome
             self._failures += 1
             if self._failures >= _FAILURES_IN_A_ROW:
-                self.stopped_by = self.stopped_by or attempt
+                self.stopped_by = self.stopped_by or outcome
         else:
-            self.stopped_by = self.stopped_by or attempt
+            self.stopped_by = self.stopped_by or outcome
         self._under_way -= 1
-        self._on_attempt(row, attempt)
+        self._on_outcome(row, outcome)

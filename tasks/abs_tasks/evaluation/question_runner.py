@@ -7,24 +7,25 @@ from typing import Any, Self
 import anyio
 
 from abs_agent import Agent, Node, Result, Task
+from abs_agent.concurrency import first_error
 from abs_agent.errors import CallFailed, ContextOverflow, InputError, ProviderError
 from abs_agent.events import Event, StepTaken
 from abs_agent.models.usage import Usage
-from abs_tasks import SandboxOptions
 from abs_tasks.benchmarks.protocol import Benchmark, NotRun, Score
-from abs_tasks.evaluation.accounted import Tab
-from abs_tasks.evaluation.agenda import Attempt, Finished, Pending
+from abs_tasks.evaluation.budget import BudgetStore
 from abs_tasks.evaluation.build import this_build
-from abs_tasks.evaluation.ledger import Accounts
 from abs_tasks.evaluation.paths import score_paths
 from abs_tasks.evaluation.predictions import record_of
+from abs_tasks.evaluation.question_usage import QuestionUsage
+from abs_tasks.evaluation.queue import Finished, Pending, QuestionOutcome
 from abs_tasks.evaluation.records import Record
 from abs_tasks.evaluation.sampling import AnyRow
 from abs_tasks.evaluation.summary import is_right
+from abs_tasks.execution.sandbox_options import SandboxOptions
 
 
 @dataclass(frozen=True, slots=True)
-class Exam:
+class EvalSpec:
     """All that a worker needs besides the rows. It is pickled to get there."""
 
     benchmark: Benchmark[Any, Any]
@@ -32,12 +33,12 @@ class Exam:
     sandbox: SandboxOptions
 
 
-class Examiner:
-    def __init__(self, exam: Exam, accounts: Accounts) -> None:
-        self._exam = exam
-        self._accounts = accounts
-        self._agent = exam.make_agent()
-        self._scorer = exam.benchmark.scorer(exam.sandbox)
+class QuestionRunner:
+    def __init__(self, spec: EvalSpec, store: BudgetStore) -> None:
+        self._spec = spec
+        self._store = store
+        self._agent = spec.make_agent()
+        self._scorer = spec.benchmark.scorer(spec.sandbox)
 
     async def __aenter__(self) -> Self:
         await self._scorer.__aenter__()
@@ -46,33 +47,33 @@ class Examiner:
     async def __aexit__(self, *exception: object) -> None:
         await self._scorer.__aexit__(*exception)
 
-    async def attempt(self, row: AnyRow) -> Attempt:
+    async def ask(self, row: AnyRow) -> QuestionOutcome:
         """Never raises: one question's failure must not end a run of hours."""
-        tab = Tab(self._accounts)
+        usage = QuestionUsage(self._store)
         try:
-            return await self._attempt(row, tab)
+            return await self._ask(row, usage)
         except Exception as error:
             pending = pending_after(error)
-            return tab.cut_short if tab.cut_short and pending.cause == "failure" else pending
+            return usage.cut_short if usage.cut_short and pending.cause == "failure" else pending
 
-    async def _attempt(self, row: AnyRow, tab: Tab) -> Attempt:
-        benchmark = self._exam.benchmark
+    async def _ask(self, row: AnyRow, usage: QuestionUsage) -> QuestionOutcome:
+        benchmark = self._spec.benchmark
         if obstacle := await self._scorer.obstacle(row):
             return Finished(record_of(row, None, obstacle))
         try:
-            task = await anyio.to_thread.run_sync(benchmark.task, row.question, self._exam.sandbox)
+            task = await anyio.to_thread.run_sync(benchmark.task, row.question, self._spec.sandbox)
         except InputError as error:
             return Finished(record_of(row, None, NotRun(str(error))))
         events: list[Event] = []
         try:
-            result = await tab.attach(self._agent).solve(task, on_event=events.append)
+            result = await usage.attach(self._agent).solve(task, on_event=events.append)
         except ContextOverflow:
             record = record_of(row, "", await self._scorer.score(row, ""))
-            searched = {"status": "unanswered", "usage": tab.used, "build": this_build()}
+            searched = {"status": "unanswered", "usage": usage.used, "build": this_build()}
             return Finished(record.model_copy(update=searched))
-        if tab.cut_short:
-            return tab.cut_short
-        if tab.called and not result.usage.calls:
+        if usage.cut_short:
+            return usage.cut_short
+        if usage.called and not result.usage.calls:
             return Pending("failure", "The model gave no reply within --timeout.")
         nodes = [event.node for event in events if isinstance(event, StepTaken)]
         return Finished(await self._scored(row, task, result, nodes), result.trace.model_dump_json())
@@ -81,7 +82,7 @@ class Examiner:
         verdicts: dict[str, Score | NotRun] = {}
 
         async def scored(result: Result) -> Record:
-            output = self._exam.benchmark.output(row.question, result).encode(errors="replace").decode()
+            output = self._spec.benchmark.output(row.question, result).encode(errors="replace").decode()
             if output not in verdicts:
                 verdicts[output] = await self._scorer.score(row, output)
             return record_of(row, output, verdicts[output])
@@ -97,8 +98,7 @@ class Examiner:
 
 
 def pending_after(error: BaseException) -> Pending:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = first_error(error)
     if isinstance(error, InputError):
         return Pending("settings", str(error))
     if isinstance(error, ProviderError):
