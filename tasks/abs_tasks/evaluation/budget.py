@@ -11,8 +11,10 @@ from abs_tasks.evaluation.options import RunLimits
 class BudgetStore(Protocol):
     """A budget, here or on a scheduler. Every ticket is settled, even one that is still waiting."""
 
-    async def reserve(self, ticket: str, tokens: int) -> str | None:
-        """Wait until the totals have room for a request. Returns the reason if they are spent."""
+    limits: RunLimits
+
+    async def reserve(self, ticket: str, tokens: int, cost: float | None = None) -> str | None:
+        """Wait for room for a request that may use this much. Returns the reason if there will be none."""
 
     async def start_call(self, ticket: str) -> None:
         """Wait until one more call may be in flight."""
@@ -21,36 +23,43 @@ class BudgetStore(Protocol):
 
 
 class RunBudget:
-    """Admits first come, first served, while what is spent or in flight is below the totals."""
+    """Admits first come, first served.
+
+    A request whose cost is known goes only if its worst case fits. Any other may pass a total, but alone.
+    """
 
     def __init__(self, limits: RunLimits, spent: Usage) -> None:
         self.spent = spent
-        self._limits = limits
-        self._requests: dict[str, int] = {}
-        """The most tokens that each admitted request may use."""
+        self.limits = limits
+        self._requests: dict[str, Usage] = {}
+        """The most that each admitted request may use."""
         self._calls: set[str] = set()
         self._open: set[str] = set()
         self._withdrawn: set[str] = set()
         self._request_line, self._call_line = asyncio.Lock(), asyncio.Lock()
         self._freed = asyncio.Event()
 
-    def refusal(self) -> str | None:
-        cost, tokens = self._limits.total_cost, self._limits.total_tokens
+    def refusal(self, next_cost: float | None = None) -> str | None:
+        cost, tokens = self.limits.total_cost, self.limits.total_tokens
         if cost is not None and self.spent.cost is None:
             return "The model's price is unknown, so --total-cost cannot be kept. Use --total-tokens."
         if cost is not None and (self.spent.cost or 0) >= cost:
             return f"The run has spent its --total-cost of ${cost:g}."
+        if cost is not None and (self.spent.cost or 0) + (next_cost or 0) > cost:
+            return (
+                f"The next request may cost ${next_cost:.2g}, which would pass the --total-cost of ${cost:g}."
+            )
         if tokens is not None and _tokens(self.spent) >= tokens:
             return f"The run has spent its --total-tokens of {tokens:,}."
         return None
 
-    async def reserve(self, ticket: str, tokens: int) -> str | None:
-        if await self._wait(ticket, self._request_line, self._has_room):
-            self._requests[ticket] = tokens
-        return self.refusal()
+    async def reserve(self, ticket: str, tokens: int, cost: float | None = None) -> str | None:
+        if await self._wait(ticket, self._request_line, lambda: self._has_room(cost)):
+            self._requests[ticket] = Usage(input_tokens=tokens, cost=cost)
+        return self.refusal(cost)
 
     async def start_call(self, ticket: str) -> None:
-        most = self._limits.max_concurrent_calls
+        most = self.limits.max_concurrent_calls
         if await self._wait(ticket, self._call_line, lambda: len(self._calls) < most):
             self._calls.add(ticket)
 
@@ -82,16 +91,13 @@ class RunBudget:
         self._requests.pop(ticket, None)
         self._freed.set()
 
-    def _has_room(self) -> bool:
-        reserved = sum(self._requests.values())
-        if not reserved or self.refusal():
+    def _has_room(self, cost: float | None) -> bool:
+        if not self._requests or self.refusal():
             return True
-        limits, used = self._limits, _tokens(self.spent)
-        if limits.total_tokens is not None and used + reserved >= limits.total_tokens:
+        limits, at_most = self.limits, sum(self._requests.values(), self.spent + Usage(cost=cost))
+        if limits.total_tokens is not None and _tokens(at_most) >= limits.total_tokens:
             return False
-        # Requests in flight are priced at the run's rate so far, so the first one goes alone.
-        cost = self.spent.cost or 0
-        return limits.total_cost is None or cost * (used + reserved) < limits.total_cost * used
+        return limits.total_cost is None or (at_most.cost is not None and at_most.cost <= limits.total_cost)
 
 
 def _tokens(usage: Usage) -> int:

@@ -19,9 +19,16 @@ def digest_of(*packages: Path) -> str:
     """Of their code and prompts, wherever they are installed and whatever their line ends."""
     digest = hashlib.sha256()
     for package in packages:
-        for path in sorted([*package.rglob("*.py"), *package.glob("*/prompts/*")], key=Path.as_posix):
-            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+        for path in sorted(package.rglob("*"), key=Path.as_posix):
+            if path.is_file() and _shapes_results(path.relative_to(package)):
+                digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:12]
+
+
+def _shapes_results(path: Path) -> bool:
+    if "__pycache__" in path.parts or path.name.startswith("."):
+        return False
+    return path.suffix in (".py", ".jinja", ".toml") or "prompts" in path.parts
 
 
 def mixed_builds(records: Iterable[Record]) -> tuple[str, ...]:

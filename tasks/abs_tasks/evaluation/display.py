@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from abs_agent.models.usage import Usage
+from abs_tasks.evaluation.report.statistics import share
 from abs_tasks.evaluation.summary import Spending, Summary, Tally
 
 _INDICES_SHOWN = 8
@@ -15,6 +16,7 @@ def summary_text(summary: Summary) -> str:
     sections = [
         [f"{summary.benchmark}: {', '.join(counts)}"],
         _table(summary),
+        _accuracies(summary),
         _spending(summary.usage) if summary.usage else [],
         [f"Not run ({_rows(indices)}): {reason}" for reason, indices in summary.not_run_reasons.items()],
         list(summary.notes),
@@ -39,6 +41,16 @@ def _table(summary: Summary) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
+    ]
+
+
+def _accuracies(summary: Summary) -> list[str]:
+    tallies = {"Accuracy": summary, "When agreed": summary.statuses.get("agreed")}
+    return [
+        f"{name}: {tally.right} of {tally.judged} right, {found.value:.0%} "
+        f"(95% interval {found.low:.0%} to {found.high:.0%})"
+        for name, tally in tallies.items()
+        if tally and (found := share(tally.right, tally.judged))
     ]
 
 

@@ -9,16 +9,23 @@ from pydantic import JsonValue
 
 from abs_agent.concurrency import for_each
 from abs_agent.errors import InputError
+from abs_agent.files import refuse_inputs
 from abs_agent.models.usage import Usage
 from abs_tasks.benchmarks.protocol import Benchmark
 from abs_tasks.evaluation.budget import RunBudget
+from abs_tasks.evaluation.display import spent_text
 from abs_tasks.evaluation.options import RunOptions
 from abs_tasks.evaluation.question_runner import EvalSpec, QuestionRunner
 from abs_tasks.evaluation.queue import Pending, QuestionOutcome, QuestionQueue
 from abs_tasks.evaluation.records import RunPlan
 from abs_tasks.evaluation.sampling import AnyRow, Sample
-from abs_tasks.evaluation.store import Run, open_run
+from abs_tasks.evaluation.store import Run, open_run, run_files
 from abs_tasks.evaluation.summary import Summary, summarise, total_usage
+
+_CUT_SHORT = (
+    "The run was cut short, and these figures leave out the pending questions. Long searches are the "
+    "likeliest to be cut, so the accuracy may be too high. Spent, with unfinished questions: {spent}."
+)
 
 
 class RunListener:
@@ -44,14 +51,16 @@ async def evaluate(
     listener = listener or RunListener()
     rows = spec.benchmark.load(data)
     drawn = sample.draw(rows)
+    inputs = input_files(spec.benchmark, data, rows)
     plan = RunPlan(
         benchmark=spec.benchmark.name,
-        data_sha256=_digest(spec.benchmark, data, rows),
+        data_sha256=_digest(inputs),
         sample=sample,
         settings=dict(settings),
         indices=tuple(row.index for row in drawn),
         notes=spec.benchmark.notes,
     )
+    refuse_inputs(run_files(folder), inputs)
     with open_run(folder, plan) as writer:
         run = writer.run
         budget = RunBudget(options.limits, total_usage(run.records.values()) + options.spent_elsewhere)
@@ -63,8 +72,10 @@ async def evaluate(
         if not queue.done:
             await _ask_all(spec, queue, options, budget)
     pending = len(set(run.plan.indices) - run.records.keys())
-    summary = summarise(run.plan.benchmark, run.records.values(), pending, run.plan.notes)
-    return summary, queue.stopped_by or queue.last_failure
+    stop, notes = queue.stopped_by or queue.last_failure, run.plan.notes
+    if stop and stop.cause == "budget":
+        notes += (_CUT_SHORT.format(spent=spent_text(budget.spent)),)
+    return summarise(run.plan.benchmark, run.records.values(), pending, notes), stop
 
 
 async def _ask_all(spec: EvalSpec, queue: QuestionQueue, options: RunOptions, budget: RunBudget) -> None:
@@ -88,16 +99,20 @@ def _left(drawn: Sequence[AnyRow], run: Run) -> list[AnyRow]:
     return [row for row in (*drawn[reached:], *drawn[:reached]) if row.index not in scored]
 
 
-def _digest(benchmark: Benchmark[Any, Any], data: Path, rows: Sequence[AnyRow]) -> str:
-    tables = dict.fromkeys(path for row in rows for path in benchmark.files(row.question))
+def input_files(benchmark: Benchmark[Any, Any], data: Path, rows: Sequence[AnyRow]) -> list[Path]:
+    """The file of questions, then their tables."""
+    return [data, *dict.fromkeys(path for row in rows for path in benchmark.files(row.question))]
+
+
+def _digest(files: Sequence[Path]) -> str:
     try:
-        digests = [_sha256(path) for path in (data, *tables)]
+        digests = [_sha256(path) for path in files]
     except OSError as error:
         raise InputError(
             f"Cannot read {error.filename}: {error.strerror}. "
             "Put the tables beside the questions, or name their folder with --data."
         ) from None
-    return hashlib.sha256("".join(digests).encode()).hexdigest() if tables else digests[0]
+    return hashlib.sha256("".join(digests).encode()).hexdigest() if files[1:] else digests[0]
 
 
 def _sha256(path: Path) -> str:

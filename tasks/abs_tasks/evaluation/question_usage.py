@@ -4,6 +4,7 @@ import copy
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 
 import anyio
@@ -44,9 +45,14 @@ class QuestionUsage:
         """Room in the question's `own` budget, and then in the run's."""
         at_most = PromptSizes().bound(request.messages) + request.n * request.max_tokens
         async with own(model, request) as allowance, self._ticket(lambda: allowance.used) as ticket:
-            if refusal := await self.store.reserve(ticket, at_most):
+            # Looking up a price imports LiteLLM, which a run that the cache answers can do without.
+            is_limited = self.store.limits.total_cost is not None
+            cost = model.worst_case(request, await model.price()).cost if is_limited else None
+            if refusal := await self.store.reserve(ticket, at_most, cost):
                 self.cut_short = Pending("budget", refusal)
                 raise BudgetSpent(refusal)
+            if cost:
+                _keep_within(allowance, cost)
             yield allowance
 
     @asynccontextmanager
@@ -71,6 +77,13 @@ class QuestionUsage:
             self.used += usage()
             with anyio.move_on_after(_SETTLE_SECONDS, shield=True):
                 await self.store.settle(ticket, usage())
+
+
+def _keep_within(allowance: Allowance, cost: float) -> None:
+    """So that the calls which make up for missing samples cannot pass what was reserved."""
+    # The same costs, added in another order, must still fit.
+    most, own = (allowance.taken.cost or 0) + cost * (1 + 1e-9), allowance.budget.max_cost
+    allowance.budget = replace(allowance.budget, max_cost=most if own is None else min(own, most))
 
 
 class _CountedModel(ModelWrapper):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -18,6 +18,8 @@ from abs_tasks.evaluation.records import FORMAT, Record, RunPlan
 Stored = TypeVar("Stored", RunPlan, Record)
 
 _PLAN, _RESULTS, _TRACES, _LOCK = "run.json", "results.jsonl", "traces", ".lock"
+# A run that names no profile is older than profiles, and had what is now the small one.
+_UNSTATED = {"profile": "small"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,15 @@ class Run:
 
     def trace_path(self, index: int) -> Path:
         return self.folder / _TRACES / f"{index}.json"
+
+    @property
+    def files(self) -> list[Path]:
+        return [*run_files(self.folder), *map(self.trace_path, self.records)]
+
+
+def run_files(folder: Path) -> list[Path]:
+    """Those that every run writes, beside its traces."""
+    return [folder / name for name in (_PLAN, _RESULTS, _LOCK)]
 
 
 def read_run(folder: Path) -> Run:
@@ -44,6 +55,16 @@ def finished_in(folder: Path) -> dict[int, Record]:
     """The scored records of a run that may not have begun."""
     records = read_run(folder).records if (folder / _PLAN).exists() else {}
     return {index: record for index, record in records.items() if record.score}
+
+
+def settings_in(folder: Path) -> dict[str, Any]:
+    """Those that a run must be resumed with; none if it has searched nothing."""
+    run = read_run(folder) if (folder / _PLAN).exists() else None
+    return _UNSTATED | run.plan.settings if run and _has_searched(run.records) else {}
+
+
+def _has_searched(records: Mapping[int, Record]) -> bool:
+    return any(record.output is not None for record in records.values())
 
 
 def runs_under(folder: Path) -> list[Path]:
@@ -92,7 +113,7 @@ def _prepare(folder: Path, plan: RunPlan) -> dict[int, Record]:
     records, intact = _read_records(folder / _RESULTS)
     earlier = read_run(folder).plan if (folder / _PLAN).exists() else None
     # A run that searched nothing, say for a mistyped model, has no claim on the folder.
-    if earlier and any(record.output is not None for record in records.values()):
+    if earlier and _has_searched(records):
         _refuse_changes(folder, earlier, plan)
     elif earlier != plan:
         records, intact = {}, 0
@@ -113,7 +134,8 @@ def _prepare(folder: Path, plan: RunPlan) -> dict[int, Record]:
 
 
 def _refuse_changes(folder: Path, earlier: RunPlan, plan: RunPlan) -> None:
-    before, now = (dict(_leaves(each.model_dump(mode="json", exclude={"notes"}))) for each in (earlier, plan))
+    stored = (each.model_dump(mode="json", exclude={"notes"}) for each in (earlier, plan))
+    before, now = (_UNSTATED | dict(_leaves(fields)) for fields in stored)
     # A setting that the method has gained since is one that nobody could have repeated.
     gained = {name for name in now.keys() - before.keys() if name.startswith("set.")}
     changed = [name for name in before | now if name not in gained and before.get(name) != now.get(name)]

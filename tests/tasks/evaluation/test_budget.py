@@ -1,3 +1,5 @@
+import asyncio
+
 import anyio
 import pytest
 from hypothesis import given
@@ -27,6 +29,25 @@ def test_a_total_is_used_up_and_passed_by_one_request_at_most(sizes, total, in_d
 
     anyio.run(all_at_once)
     assert min(total, sum(sizes)) <= budget.spent.output_tokens < total + max(sizes)
+
+
+@given(st.lists(st.integers(1, 50), min_size=1, max_size=30), st.integers(1, 600))
+def test_a_cost_is_never_passed_and_only_what_cannot_fit_is_refused(sizes, total):
+    budget, refused = RunBudget(RunLimits(total_cost=total), Usage()), []
+
+    async def request(ticket, size):
+        if refusal := await budget.reserve(ticket, 1, size + 5):
+            refused.append(size + 5)
+        for _ in range(size % 4):
+            await anyio.lowlevel.checkpoint()
+        await budget.settle(ticket, Usage() if refusal else Usage(1, cost=size))
+
+    async def all_at_once():
+        await asyncio.gather(*(request(str(ticket), size) for ticket, size in enumerate(sizes)))
+
+    anyio.run(all_at_once)
+    assert budget.spent.cost <= total
+    assert all(budget.spent.cost + most > total for most in refused)
 
 
 async def test_a_lost_workers_turn_goes_to_the_next_in_line():

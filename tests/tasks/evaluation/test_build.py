@@ -24,6 +24,15 @@ def test_a_build_is_known_by_its_words_and_not_its_place(tmp_path, name):
     assert digest_of(copy) != digest_of(PACKAGE)
 
 
+@pytest.mark.parametrize("name", ["a/b/prompts/c/step.txt", "prompts/step.md", "a/step.jinja"])
+def test_a_prompt_counts_wherever_it_lies(tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True)
+    (tmp_path / name).with_name(".DS_Store").write_text("Not ours.")
+    assert digest_of(tmp_path) == digest_of()
+    (tmp_path / name).write_text("Think.")
+    assert digest_of(tmp_path) != digest_of()
+
+
 def test_a_report_says_when_it_compares_runs_of_two_builds(tmp_path, capsys):
     now, old = tmp_path / "now", tmp_path / "old"
     with Provider(script) as provider:

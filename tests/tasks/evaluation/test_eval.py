@@ -75,15 +75,6 @@ def test_a_question_cut_short_by_the_total_stays_pending(sums):
         assert sums(provider, method="paper")[1]["score"] == 75
 
 
-def test_the_total_counts_earlier_spending_and_a_priced_model_stops_at_its_cost(sums, monkeypatch):
-    monkeypatch.setattr(Provider, "model", "openai/gpt-4o-mini")
-    with Provider(doubling) as provider:
-        each = sums(provider, "--total-cost", 1e-12, "--max-cost", 1)[1]["usage"]["cost"]
-        for _ in range(2):
-            summary = sums(provider, "--total-cost", 2.5 * each, "--max-cost", 1)[1]
-            assert (summary["total"], summary["pending"], len(provider.requests)) == (3, 5, 3)
-
-
 @pytest.mark.parametrize("fault", [(503, "overloaded"), (401, "bad key")])
 def test_an_outage_leaves_questions_pending_and_ends_the_run(sums, tmp_path, fault):
     with Faulty(lambda body: fault if len(provider.requests) > 3 else None) as provider:

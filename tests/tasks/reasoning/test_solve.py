@@ -76,7 +76,7 @@ def test_an_answer_of_the_wrong_form_is_repaired():
 
 def test_a_solution_that_was_cut_off_gives_no_answer():
     with Provider(script(["Step 1: Answer: 12 " + "and " * 800])) as provider:
-        result = solve("How many?", kind="number", method="greedy", **options(provider))
+        result = solve("How many?", kind="number", method="greedy", max_reply_tokens=400, **options(provider))
     assert result.status == "unanswered" and "cut off" in result.reason
 
 

@@ -12,7 +12,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from distributed import WorkerPlugin, get_worker, secede
 
 from abs_agent.models.usage import Usage
-from abs_tasks.evaluation.options import RunOptions
+from abs_tasks.evaluation.options import RunLimits, RunOptions
 from abs_tasks.evaluation.question_runner import EvalSpec, QuestionRunner, pending_after
 from abs_tasks.evaluation.queue import Pending, QuestionOutcome
 from abs_tasks.evaluation.sampling import AnyRow
@@ -25,7 +25,7 @@ class RunnerPlugin(WorkerPlugin):  # type: ignore[misc]
         self.name, self._spec, self._options = run, spec, options
 
     def setup(self, worker: Any) -> None:
-        self._store = _SchedulerBudget(self.name, worker)
+        self._store = _SchedulerBudget(self.name, worker, self._options.limits)
         # Dask moves a lost worker's questions here on top of our own.
         self._places = threading.Semaphore(self._options.concurrency)
         self._starting = threading.Lock()
@@ -78,12 +78,11 @@ def ask_on_worker(run: str, row: AnyRow) -> QuestionOutcome:
 
 
 class _SchedulerBudget:
-    def __init__(self, run: str, worker: Any) -> None:
-        self._run = run
-        self._worker = worker
+    def __init__(self, run: str, worker: Any, limits: RunLimits) -> None:
+        self._run, self._worker, self.limits = run, worker, limits
 
-    async def reserve(self, ticket: str, tokens: int) -> str | None:
-        refusal: str | None = await self._send("reserve", ticket, tokens=tokens)
+    async def reserve(self, ticket: str, tokens: int, cost: float | None = None) -> str | None:
+        refusal: str | None = await self._send("reserve", ticket, tokens=tokens, cost=cost)
         return refusal
 
     async def start_call(self, ticket: str) -> None:

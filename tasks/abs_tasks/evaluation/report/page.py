@@ -25,6 +25,16 @@ class _Outcome:
     link: str | None
 
 
+def question_pages(comparisons: Sequence[Comparison], path: Path) -> list[Path]:
+    """The pages that `write_page` may write beside `path`."""
+    return [
+        path.parent / _page(path, f"{section}-{run}", record)
+        for section, comparison in enumerate(comparisons, 1)
+        for run, entry in enumerate(comparison.entries, 1)
+        for record in entry.records
+    ]
+
+
 def write_page(comparisons: Sequence[Comparison], path: Path) -> None:
     sections = []
     for section, comparison in enumerate(comparisons, 1):
@@ -49,6 +59,10 @@ def write_page(comparisons: Sequence[Comparison], path: Path) -> None:
     write_file(path, pages.get_template("report.html").render(sections=sections, style=stylesheet()))
 
 
+def _page(report: Path, folder: str, record: Record) -> Path:
+    return Path(f"{report.stem}-questions", folder, f"{record.index}.html")
+
+
 def _outcome(entry: ComparedRun, record: Record, report: Path, folder: str) -> _Outcome:
     mark = marks([record])
     verdict = (
@@ -59,6 +73,6 @@ def _outcome(entry: ComparedRun, record: Record, report: Path, folder: str) -> _
     except InputError:
         # A run is often handed on without its traces, which quote the questions.
         return _Outcome(verdict, record.status or "", None)
-    page = Path(f"{report.stem}-questions", folder, f"{record.index}.html")
+    page = _page(report, folder, record)
     write_file(report.parent / page, trace_page(trace))
     return _Outcome(verdict, record.status or "", quote(page.as_posix()))

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from abs_agent.errors import InputError
+from abs_agent.files import refuse_inputs
 from abs_tasks.frontends.cli.flags import SearchFlags
 from abs_tasks.frontends.cli.run_command import RunCommand, RunFlags, report_stop
 from abs_tasks.text.escaping import inert
@@ -59,6 +60,7 @@ def eval(
     from abs_tasks.benchmarks.questions import Questions
     from abs_tasks.evaluation.display import summary_text
     from abs_tasks.evaluation.sampling import Sample
+    from abs_tasks.evaluation.store import run_files
     from abs_tasks.frontends.cli.confinement import warn_if_unconfined
     from abs_tasks.text.user_notes import read_notes
 
@@ -71,6 +73,7 @@ def eval(
         found.user_notes = read_notes(notes)
     elif notes:
         raise InputError(f"--notes goes with your own questions, not with {found.name}. Leave it out.")
+    refuse_inputs(run_files(out), [notes])
     warn_if_unconfined(search.sandbox())
     sample = Sample(
         split=split or found.default_split,

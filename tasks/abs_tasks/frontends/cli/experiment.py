@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from abs_agent.errors import InputError
+from abs_agent.files import check_outputs
 from abs_tasks.frontends.cli.flags import CommonFlags, parse_settings
 from abs_tasks.frontends.cli.report import publish
 from abs_tasks.frontends.cli.run_command import RunCommand, RunFlags, report_stop
@@ -83,16 +84,18 @@ def experiment(
     )
     if estimate or out is None:
         return 0
+    reports = [out / f"report.{kind}" for kind in ("html", "csv", "md")]
+    check_outputs(reports, [file, *_inputs(commands)])
     warn_if_unconfined(flags.sandbox())
     run = run or RunFlags()
     for command, row in _turns(commands, run):
         print(inert(f"\n{_name(command)}"), file=sys.stderr)
         others = [other.out for other in commands if other is not command]
-        summary, stop = command.execute(run, spent_in=others, row=row)
+        summary, stop = command.execute(run, others, row=row)
         # A row that failed by itself is asked again in its run's last turn.
         if stop and (row is None or stop.cause != "failure"):
             return report_stop(stop, summary.pending)
-    return _report(commands, out)
+    return _report(commands, *reports)
 
 
 def _turns(commands: Sequence[RunCommand], run: RunFlags) -> Iterator[tuple[RunCommand, int | None]]:
@@ -106,6 +109,13 @@ def _turns(commands: Sequence[RunCommand], run: RunFlags) -> Iterator[tuple[RunC
         for row in alike[0].sample.draw(alike[0].benchmark.load(data)):
             yield from ((each, row.index) for each in alike if row.index not in done[each.out])
     yield from ((each, None) for each in commands)
+
+
+def _inputs(commands: Sequence[RunCommand]) -> Iterator[Path]:
+    from abs_tasks.evaluation.evaluate import input_files
+
+    for data, benchmark in {each.data: each.benchmark for each in commands}.items():
+        yield from input_files(benchmark, data, benchmark.load(data))
 
 
 def _data_paths(given: Sequence[str], benchmarks: Sequence[str]) -> dict[str, Path]:
@@ -140,14 +150,14 @@ def _estimate(commands: Sequence[RunCommand]) -> str:
     return "\n".join([*lines, f"In all, about {least:,} to {most:,} calls. {caveat}"])
 
 
-def _report(commands: Sequence[RunCommand], out: Path) -> int:
+def _report(commands: Sequence[RunCommand], html: Path, csv: Path, markdown: Path) -> int:
     from abs_tasks.evaluation.report.comparison import compare
     from abs_tasks.evaluation.store import read_run
 
     folders = dict.fromkeys(command.out.parent for command in commands)
     runs = [[read_run(each.out) for each in commands if each.out.parent == folder] for folder in folders]
-    publish([compare(group) for group in runs], out / "report.html", out / "report.csv", out / "report.md")
-    print(inert(f"The report with its plots is {out / 'report.html'}."), file=sys.stderr)
+    publish([compare(group) for group in runs], html, csv, markdown)
+    print(inert(f"The report with its plots is {html}."), file=sys.stderr)
     return 0
 
 

@@ -33,7 +33,7 @@ class RunFlags:
     concurrency: int | None = None
     """Questions at a time, on each worker. Default: 8, or 1 for an embedded model."""
     total_cost: float | None = None
-    """Stop at this many US dollars, counting the questions already in the folder."""
+    """The most US dollars to spend, counting the questions already in the folder."""
     total_tokens: int | None = None
     """Stop at this many tokens, input and output together."""
     cluster: str | None = None
@@ -71,9 +71,9 @@ class RunCommand:
         return self.flags.agent_with(self.method, self.settings).model.name.startswith("local/")
 
     def execute(
-        self, run: RunFlags, spent_in: Sequence[Path] = (), row: int | None = None
+        self, run: RunFlags, others: Sequence[Path] = (), row: int | None = None
     ) -> tuple[Summary, Pending | None]:
-        """Ask `row`, or all that are left. What the runs in `spent_in` used counts against the totals too."""
+        """Ask `row`, or all that are left. What the runs in `others` used counts against the totals too."""
         from abs_tasks.conversation.blocking import run_blocking
         from abs_tasks.evaluation.evaluate import evaluate
         from abs_tasks.evaluation.progress import ProgressLines
@@ -81,13 +81,14 @@ class RunCommand:
         from abs_tasks.evaluation.store import finished_in
         from abs_tasks.evaluation.summary import total_usage
 
-        agent = self.flags.agent_with(self.method, self.settings)
+        flags = self._flags_to_resume([self.out, *others])
+        agent = flags.agent_with(self.method, self.settings)
         options = replace(run.options(self.flags, embedded=self.is_embedded), row=row)
         if run.total_cost is not None or run.total_tokens is not None:
-            spent = total_usage(record for folder in spent_in for record in finished_in(folder).values())
+            spent = total_usage(record for folder in others for record in finished_in(folder).values())
             options = replace(options, spent_elsewhere=spent)
         # The name is resolved here, so that a worker's own ABS_MODEL has no say.
-        named = replace(self.flags, model=agent.model.name)
+        named = replace(flags, model=agent.model.name)
         spec = EvalSpec(
             self.benchmark, partial(named.agent_with, self.method, self.settings), named.sandbox()
         )
@@ -96,6 +97,16 @@ class RunCommand:
             return run_blocking(
                 partial(evaluate, spec, self.data, self.sample, settings, self.out, options, progress)
             )
+
+    def _flags_to_resume(self, folders: Sequence[Path]) -> CommonFlags:
+        """With --profile auto, a model keeps the profile with which it began this run or its fellows."""
+        from abs_tasks.evaluation.store import settings_in
+
+        if self.flags.profile != "auto":
+            return self.flags
+        model = self.flags.agent_with(self.method, self.settings).model.name
+        begun = (each["profile"] for each in map(settings_in, folders) if each.get("model") == model)
+        return replace(self.flags, profile=next(begun, "auto"))
 
 
 def report_stop(stop: Pending, pending: int) -> int:
@@ -110,6 +121,10 @@ def _settings(agent: Agent, search: CommonFlags) -> dict[str, Any]:
     """What decides the results. --api-base is left out: it may hold a key, and a server may move."""
     return {
         "model": agent.model.name,
+        "profile": agent.profile,
+        "max_reply_tokens": agent.max_reply_tokens,
+        # Their values may be secrets.
+        "model_options": agent.options_digest,
         "verifier": search.verifier,
         "method": agent.method.name,
         "set": agent.method.settings.model_dump(mode="json", by_alias=True),

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from abs_agent.errors import InputError
+from abs_agent.files import check_outputs, write_file
 from abs_tasks.frontends.cli.flags import SearchFlags
 from abs_tasks.text.escaping import inert
 
@@ -48,6 +49,7 @@ def score(
     from abs_tasks.benchmarks import find_benchmark
     from abs_tasks.conversation.blocking import run_blocking
     from abs_tasks.evaluation.display import summary_text
+    from abs_tasks.evaluation.evaluate import input_files
     from abs_tasks.evaluation.predictions import read_predictions, score_outputs
     from abs_tasks.evaluation.progress import progress_bar
     from abs_tasks.evaluation.summary import summarise
@@ -55,26 +57,22 @@ def score(
 
     if concurrency is not None and not 1 <= concurrency <= 1024:
         raise InputError(f"--concurrency must be from 1 to 1024, not {concurrency}.")
-    if rows and rows.resolve() in {
-        path.resolve() for path in (predictions, data or Path(benchmark), Path(benchmark))
-    }:
-        raise InputError(f"--rows would overwrite {rows}, which is an input. Name another file.")
     sandbox = SearchFlags(python=python, confinement=confinement).sandbox()
     found, path = find_benchmark(benchmark, data)
     warn_if_unconfined(sandbox)
     loaded = found.load(path)
+    check_outputs([rows], [predictions, *input_files(found, path, loaded)])
     outputs = read_predictions(predictions, len(loaded))
     with progress_bar() as bar:
         job = bar.add_task("", total=len(outputs))
-        lanes = concurrency or os.cpu_count() or 1
+        at_once = concurrency or os.cpu_count() or 1
         records = run_blocking(
-            partial(score_outputs, found.scorer(sandbox), loaded, outputs, lanes, lambda _: bar.advance(job))
+            partial(
+                score_outputs, found.scorer(sandbox), loaded, outputs, at_once, lambda _: bar.advance(job)
+            )
         )
     summary = summarise(found.name, records, 0, found.notes)
     print(summary.model_dump_json() if json else inert(summary_text(summary)))
     if rows:
-        try:
-            rows.write_text("".join(f"{record.model_dump_json()}\n" for record in records), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {rows}: {error.strerror}.") from None
+        write_file(rows, "".join(f"{record.model_dump_json()}\n" for record in records))
     return 0
