@@ -1,6 +1,6 @@
 """What any source of tables can say about itself, whether or not its rows are in memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
@@ -85,6 +85,9 @@ class Source(Protocol):
 
     def distinct(self, table: str, column: str) -> list[Any]:
         """Up to 10,000 values: text commonest first, other values in order. A long column may be sampled."""
+
+    def matching(self, table: str, column: str, values: Iterable[str]) -> list[str]:
+        """Those of these texts that occur in the column."""
 
     def span(self, table: str, column: str) -> tuple[Any, Any]:
         """The lowest and the highest value in a column of numbers or times."""

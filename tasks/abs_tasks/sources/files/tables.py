@@ -130,6 +130,9 @@ class Tables(Mapping[str, pd.DataFrame]):
             return distinct_text(values)
         return list(values.dropna().drop_duplicates().head(10_000).sort_values())
 
+    def matching(self, table: str, column: str, values: Iterable[str]) -> list[str]:
+        return list((cells := self[table][column])[cells.isin(list(values))].unique())
+
     def span(self, table: str, column: str) -> tuple[Any, Any]:
         return self[table][column].min(), self[table][column].max()
 
