@@ -10,10 +10,11 @@ from abs_agent.errors import InputError
 from abs_tasks.benchmarks.json_lines import read_text
 from abs_tasks.benchmarks.protocol import Benchmark, Download, Row, RuleScorer, Score, Scorer
 from abs_tasks.benchmarks.reasoning import NO_ANSWER
+from abs_tasks.reasoning.game24 import Game24, fault_in
 
 if TYPE_CHECKING:
     from abs_agent import Result, Task
-    from abs_tasks import SandboxOptions
+    from abs_tasks.execution.sandbox_options import SandboxOptions
 
 Numbers = tuple[int, ...]
 
@@ -44,8 +45,6 @@ class Game24Puzzles(Benchmark[Numbers, None]):
         ]
 
     def task(self, question: Numbers, sandbox: SandboxOptions) -> Task[Any]:
-        from abs_tasks import Game24
-
         return Game24(question, move_checks=not self.no_move_checks)
 
     def output(self, question: Numbers, result: Result) -> str:
@@ -56,8 +55,6 @@ class Game24Puzzles(Benchmark[Numbers, None]):
 
 
 def score_output(row: Row[Numbers, None], output: str) -> Score:
-    from abs_tasks.reasoning.game24 import fault_in
-
     expression = output.strip().rpartition("\n")[2].lower().replace("answer: ", "").partition("=")[0]
     return Score(float(fault_in(expression, row.question) is None)) if expression else NO_ANSWER
 

@@ -20,7 +20,8 @@ from abs_tasks.benchmarks.protocol import Benchmark, Row, RuleScorer, Score, Sco
 
 if TYPE_CHECKING:
     from abs_agent import Result
-    from abs_tasks import SandboxOptions, TableQuestion
+    from abs_tasks.execution.sandbox_options import SandboxOptions
+    from abs_tasks.tables.question import TableQuestion
 
 _TOLERANCE = Decimal("1e-6")
 _AMBIGUOUS = "Ambiguous: "
@@ -87,7 +88,8 @@ class Questions(Benchmark[FileQuestion, JsonValue]):
         return replace(row, question=replace(row.question, contents=contents))
 
     def task(self, question: FileQuestion, sandbox: SandboxOptions) -> TableQuestion:
-        from abs_tasks import TableQuestion, read_tables
+        from abs_tasks.sources.files import read_tables
+        from abs_tasks.tables.question import TableQuestion
 
         with tempfile.TemporaryDirectory() as folder:
             files = list(question.files)

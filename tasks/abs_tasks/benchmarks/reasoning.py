@@ -21,7 +21,7 @@ from abs_tasks.reasoning.steps import plain, stated_answer
 
 if TYPE_CHECKING:
     from abs_agent import Result, Task
-    from abs_tasks import SandboxOptions
+    from abs_tasks.execution.sandbox_options import SandboxOptions
     from abs_tasks.reasoning.examples import Subject
 
 NO_ANSWER = Score(0.0, detail="no answer")
@@ -44,7 +44,8 @@ class ReasoningBenchmark(Benchmark[TextQuestion, Reference]):
     def score_output(self, row: Row[TextQuestion, Reference], output: str) -> Score: ...
 
     def task(self, question: TextQuestion, sandbox: SandboxOptions) -> Task[Any]:
-        from abs_tasks import Calculation, Problem
+        from abs_tasks.reasoning.calculation import Calculation
+        from abs_tasks.reasoning.problem import Problem
 
         task: Task[Any]
         if self.code_steps:

@@ -6,13 +6,12 @@ from functools import cache
 from pathlib import Path
 
 import abs_agent
-import abs_tasks
 from abs_tasks.evaluation.records import Record
 
 
 @cache
 def this_build() -> str:
-    return digest_of(Path(abs_agent.__path__[0]), Path(abs_tasks.__path__[0]))
+    return digest_of(Path(abs_agent.__path__[0]), Path(__file__).parents[1])
 
 
 def digest_of(*packages: Path) -> str:

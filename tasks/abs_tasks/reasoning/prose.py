@@ -10,8 +10,8 @@ from abs_agent.stepwise import Demonstration, StepwiseTask
 from abs_agent.task import Feedback, ModelFacts, State, Step
 from abs_tasks.reasoning.examples import Subject, examples_of
 from abs_tasks.reasoning.steps import STOP, first_step
+from abs_tasks.text.shortening import shorten
 from abs_tasks.text.templates import render
-from abs_tasks.values import shorten
 
 
 class ProseTask(StepwiseTask[State]):

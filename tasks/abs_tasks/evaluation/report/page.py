@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from abs_agent.errors import InputError
 from abs_agent.files import write_file
-from abs_agent.trace import Trace
+from abs_agent.trace.excerpt import load_excerpt
 from abs_agent.trace.page import stylesheet, trace_page
 from abs_tasks.evaluation.records import Record
 from abs_tasks.evaluation.report.comparison import ComparedRun, Comparison, marks
@@ -69,7 +69,7 @@ def _outcome(entry: ComparedRun, record: Record, report: Path, folder: str) -> _
         ("right" if mark[0] else "wrong") if mark else f"{record.score.official if record.score else 0:.2f}"
     )
     try:
-        trace = Trace.load(entry.run.trace_path(record.index))
+        trace = load_excerpt(entry.run.trace_path(record.index))
     except InputError:
         # A run is often handed on without its traces, which quote the questions.
         return _Outcome(verdict, record.status or "", None)
