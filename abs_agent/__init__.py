@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from abs_agent.search.adaptive import BeamSearch
     from abs_agent.search.node import Node, Verdict
     from abs_agent.search.policy import EntropyBeam
+    from abs_agent.search.vote import vote
     from abs_agent.task import Answer, Feedback, Objection, Observation, Step, Task
     from abs_agent.trace import Trace
 
@@ -34,10 +35,21 @@ __all__ = [
     "Trace",
     "Verdict",
     "make_method",
+    "vote",
 ]
 
 # Searched in this order on first use, lightest first, so that the command line starts quickly.
-_HOMES = ("errors", "task", "models", "search.node", "search.policy", "methods", "trace", "agent")
+_HOMES = (
+    "errors",
+    "task",
+    "models",
+    "search.node",
+    "search.policy",
+    "search.vote",
+    "methods",
+    "trace",
+    "agent",
+)
 
 if not TYPE_CHECKING:
 

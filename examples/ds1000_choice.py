@@ -1,12 +1,13 @@
 """Choose among several models' published DS-1000 answers by running and merging them. Calls no model.
 
-    python examples/ds1000_choice.py ds1000.jsonl.gz answers/*.jsonl.gz --notes choice.jsonl
+    python examples/ds1000_choice.py ds1000.jsonl.gz answers/*.jsonl.gz --notes choice.jsonl --python PYTHON
 
 Each Pandas and Numpy problem is one round of the search, with the answers as its samples. The choice sees the
 public prompt and the answers' code; the hidden test is run only to score it.
 """
 
 import argparse
+import gzip
 import itertools
 import json
 import math
@@ -14,26 +15,21 @@ import statistics
 from pathlib import Path
 
 import anyio
-from pydantic import BaseModel
 
-from abs_agent.search.merging import group
-from abs_agent.search.node import Node
-from abs_agent.search.vote import vote
-from abs_agent.task import Answer, Objection, Observation, Step
+from abs_agent import Answer, Node, Objection, Observation, Step, vote
 from abs_tasks import SandboxOptions
-from abs_tasks.benchmarks.ds1000 import DS1000
-from abs_tasks.benchmarks.ds1000.answers import extract_solution
-from abs_tasks.benchmarks.ds1000.environment import find_python, surroundings
-from abs_tasks.benchmarks.ds1000.request import PromptRequest
-from abs_tasks.benchmarks.ds1000.shapes import parse_prompt
-from abs_tasks.benchmarks.json_lines import read_json_lines
+from abs_tasks.benchmarks import make_benchmark
 from abs_tasks.benchmarks.protocol import Score
 
 VERSION = 1
+DS1000 = make_benchmark("ds1000", None)
 
 
-class Published(BaseModel):
-    code: str | list[str]
+def published(path):
+    """A model's answers, in the order of the problems."""
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+        codes = [json.loads(line)["code"] for line in file if line.strip()]
+    return [code if isinstance(code, str) else code[0] for code in codes]
 
 
 class Notes(dict):
@@ -54,14 +50,15 @@ class Notes(dict):
 
 async def observe(prompt, outputs, root, options):
     """Run each output as a candidate. Those that behave alike get the same `answer` number."""
-    task, function = PromptRequest(prompt, options), parse_prompt(prompt).function
-    steps = [(f"{function.opening}\n" if function else "") + extract_solution(output) for output in outputs]
+    task, steps = DS1000.task(prompt, options), [DS1000.step(prompt, output) for output in outputs]
     state = await task.start_from(root)
     seen = {step: (await task.apply(state, step))[1] for step in dict.fromkeys(steps)}
     await task.release(state)
-    answered = [step for step in seen if seen[step].answer]
-    alike = group(answered, lambda a, b: task.same_answer(seen[a].answer.value, seen[b].answer.value))
-    numbers = {step: number for number, members in enumerate(alike) for step in members}
+    answered = [
+        Node(n, 1, Step(step, seen[step]), origin=n) for n, step in enumerate(seen) if seen[step].answer
+    ]
+    alike = vote(answered, task.same_answer)
+    numbers = {node.step.text: number for number, tally in enumerate(alike) for node in tally.paths}
     return [
         {
             "answer": numbers.get(step),
@@ -101,9 +98,10 @@ async def run(rows, answers, notes, options):
                 outputs = [outputs[row.index] for outputs in answers.values()]
                 notes.add(key, await observe(row.question, outputs, root, options))
 
+    contents = DS1000.task(rows[0].question, options).sandbox_contents()
     async with (
-        DS1000().scorer(options) as scorer,
-        options.sandbox(setup="import numpy, pandas", **surroundings(options.python)) as root,
+        DS1000.scorer(options) as scorer,
+        options.sandbox(setup="import numpy, pandas", **contents) as root,
         anyio.create_task_group() as workers,
     ):
         workers.start_soon(work)
@@ -143,22 +141,16 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("answers", type=Path, nargs="+")
     parser.add_argument("--notes", type=Path, required=True)
-    parser.add_argument("--python", type=Path)
+    parser.add_argument("--python", type=Path, required=True, help="as `abs-agent prepare ds1000` prints it")
     parser.add_argument("--split", choices=["dev", "test", "all"], default="all")
     parser.add_argument("--limit", type=int)
     given = parser.parse_args()
 
-    rows = [row for row in DS1000().load(given.data) if row.groups["library"] in ("Pandas", "Numpy")]
+    rows = [row for row in DS1000.load(given.data) if row.groups["library"] in ("Pandas", "Numpy")]
     rows = [row for row in rows if given.split in ("all", row.split)][: given.limit]
-    answers = {
-        path.name.partition("-answers")[0]: [
-            line.code if isinstance(line.code, str) else line.code[0]
-            for line in read_json_lines(path, Published, "a published answer")
-        ]
-        for path in given.answers
-    }
+    answers = {path.name.partition("-answers")[0]: published(path) for path in given.answers}
     notes = Notes(given.notes)
-    anyio.run(run, rows, answers, notes, SandboxOptions(python=find_python(given.python)))
+    anyio.run(run, rows, answers, notes, SandboxOptions(python=given.python))
     for split in ("all", "dev", "test") if given.split == "all" else (given.split,):
         report(split, [row for row in rows if split in ("all", row.split)], list(answers), notes)
 

@@ -1,6 +1,6 @@
 """Another tool on the embedded model and the analyst questions. Run it again to resume.
 
-python -m tests.rivals pandasai|smolagents ITS_PYTHON TABLES OUT.jsonl
+python -m examples.rivals pandasai|smolagents ITS_PYTHON TABLES OUT.jsonl
 
 These tools run the model's code on this computer, outside our sandbox.
 """
@@ -17,9 +17,9 @@ from pathlib import Path
 import anyio
 
 from abs_agent.models.embedded import DEFAULT_MODEL, EmbeddedModel
-from tests.rivals.marking import holds
+from examples.rivals.marking import holds
 
-QUESTIONS = Path(__file__).parents[1] / "tasks" / "tables" / "analyst.jsonl"
+QUESTIONS = Path(__file__).parents[2] / "tests" / "tasks" / "tables" / "analyst.jsonl"
 MODEL = os.environ.get("ABS_MODEL", DEFAULT_MODEL).removeprefix("local/")
 MOST_SECONDS = 3600
 OFFLINE = {"DO_NOT_TRACK": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True", "HF_HUB_OFFLINE": "1"}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rivals.marking import holds
+from examples.rivals.marking import holds
 
 
 @pytest.mark.parametrize(

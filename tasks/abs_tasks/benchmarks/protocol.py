@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 if TYPE_CHECKING:
     from abs_agent import Result
     from abs_agent.task import Task
-    from abs_tasks import SandboxOptions
+    from abs_tasks.execution.sandbox_options import SandboxOptions
 
 Question = TypeVar("Question")
 Reference = TypeVar("Reference")

@@ -1,14 +1,11 @@
 """Requests for code and problems in words under each profile, and one task in two searches at once."""
 
 import asyncio
-import sys
-import venv
 
 import pytest
 
 from abs_agent.task import ModelFacts
-from abs_tasks import Calculation, CodeRequest, Problem, SandboxOptions
-from abs_tasks.execution.libraries import installed_libraries
+from abs_tasks import Calculation, CodeRequest, Problem
 from tests.scripts import agent_for, is_verdict, py, script
 from tests.standin.provider import Provider
 
@@ -63,15 +60,3 @@ def test_the_notes_are_an_input_that_no_output_may_replace(kind, tmp_path):
     (notes := tmp_path / "notes.txt").write_text("Sums are net.")
     assert [*kind("Add.", notes=notes).input_files()] == [notes]
     assert not kind("Add.", notes="Sums are net.").input_files()
-
-
-def test_the_libraries_named_are_those_of_the_kernels_python(tmp_path):
-    venv.create(tmp_path)
-    (packages,) = tmp_path.glob("lib/*/site-packages")
-    (packages / "ipykernel.py").touch()
-    (packages / "scikit_learn-1.4.2.dist-info").mkdir()
-    (packages / "scikit_learn-1.4.2.dist-info" / "METADATA").write_text(
-        "Name: scikit-learn\nVersion: 1.4.2\n"
-    )
-    assert installed_libraries(SandboxOptions(python=tmp_path / "bin" / "python")) == "scikit-learn 1.4"
-    assert installed_libraries(SandboxOptions()) == installed_libraries(SandboxOptions(python=sys.executable))

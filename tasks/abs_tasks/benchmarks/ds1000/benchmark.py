@@ -8,8 +8,10 @@ from pydantic import BaseModel
 
 from abs_agent.result import Result
 from abs_agent.task import Task
+from abs_tasks.benchmarks.ds1000.answers import extract_solution
 from abs_tasks.benchmarks.ds1000.request import PromptRequest, submission
 from abs_tasks.benchmarks.ds1000.scorer import DS1000Scorer, HiddenTest
+from abs_tasks.benchmarks.ds1000.shapes import parse_prompt
 from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import Benchmark, Download, Row, Scorer, split_by_position
 from abs_tasks.execution.sandbox_options import SandboxOptions
@@ -56,6 +58,11 @@ class DS1000(Benchmark[str, HiddenTest]):
 
     def output(self, question: str, result: Result) -> str:
         return submission(question, result.code) if result.code else ""
+
+    def step(self, question: str, output: str) -> str:
+        """The reverse of `output`: an answer that was written elsewhere, as a step of the task."""
+        function = parse_prompt(question).function
+        return (f"{function.opening}\n" if function else "") + extract_solution(output)
 
     def scorer(self, sandbox: SandboxOptions) -> Scorer[str, HiddenTest]:
         return DS1000Scorer(sandbox)
