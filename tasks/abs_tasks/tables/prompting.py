@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from abs_agent.models.protocol import Message
 from abs_agent.task import Feedback, Profile, Step
 from abs_tasks.text.code_blocks import fenced
+from abs_tasks.text.shortening import shorten
 from abs_tasks.text.templates import preamble_of, render
-from abs_tasks.values import shorten
 
 STRONG_ROUNDS = 8
 APPROACHES = (

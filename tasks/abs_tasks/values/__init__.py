@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from abs_agent.wording import cell_text
+from abs_tasks.text.shortening import shorten as shorten
 
 _SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.Index)
 
@@ -95,13 +96,6 @@ def brief(value: Any) -> str:
     text = " ".join(cell_text(to_json(value)).split()) or "empty"
     text = text if len(text) <= 120 else f"{text[:120]}…"
     return f"({text})" if isinstance(value, (*_SEQUENCES, Mapping, pd.DataFrame)) else text
-
-
-def shorten(text: str, limit: int) -> str:
-    if len(text) <= limit:
-        return text
-    half = limit // 2
-    return f"{text[:half]} … ({len(text) - 2 * half} characters left out) … {text[-half:]}"
 
 
 def with_labels(value: "pd.DataFrame | pd.Series[Any]") -> pd.DataFrame:

@@ -143,7 +143,7 @@ async def test_without_logprobs_p_is_the_share_of_samples_counted_once():
 async def test_a_step_that_was_cut_off_is_not_taken():
     task = Riddle()
     task.max_step_tokens = 2
-    result, _ = await solve(["answer 7 thousand"], task=task, method="greedy")
+    result, _ = await solve(["answer 7 thousand"], task=task, method="greedy", max_reply_tokens=2)
     assert (result.status, task.applied) == ("unanswered", [])
     assert "cut off" in result.reason
 
