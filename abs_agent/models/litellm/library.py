@@ -1,12 +1,14 @@
 """LiteLLM itself: imported late and off the event loop, kept offline, and leaving nothing behind."""
 
 import asyncio
+import gc
 import importlib
 import logging
 import os
 import threading
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, cached_property
 from typing import Any
@@ -36,6 +38,23 @@ async def load() -> Any:
     return _imported.result() if _imported.done() else await asyncio.wrap_future(_imported)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The import makes only lasting objects, and looking among them for garbage would slow it by a fifth."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():
+            # This moves them to the oldest generation unexamined.
+            gc.freeze()
+            gc.unfreeze()
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def _import() -> None:
     # This one has to stay: LiteLLM reads it whenever it is about to fetch a list or a tokenizer.
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
