@@ -22,6 +22,7 @@ from abs_agent.models.wrapping import ready, start
 from abs_agent.result import Result
 from abs_agent.search.runtime.run import SearchRun
 from abs_agent.task import Profile, Task
+from abs_agent.trace.record import check_trace_path
 from abs_agent.verifier import Verifier
 
 
@@ -106,7 +107,7 @@ class Agent:
             verifier = self._with_room(verifier)
         run = SearchRun(task, model, verifier, self.method, self.budget, self.seed, self.profile, on_event)
         if trace is not None:
-            _check_writable(Path(trace))
+            check_trace_path(Path(trace), task.input_files())
         try:
             with ungrouped():
                 await run.run()
@@ -170,8 +171,3 @@ def _checked_limit(tokens: int | None) -> int | None:
     if tokens is not None and (type(tokens) is not int or tokens < 1):
         raise InputError(f"max_reply_tokens must be a whole number above 0, not {tokens!r}.")
     return tokens
-
-
-def _check_writable(path: Path) -> None:
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write the trace to {path}. Name a file in a folder that you can write to.")

@@ -26,7 +26,8 @@ from tests.agent.models.asking import Sum, sum_script
 from tests.standin.provider import Provider
 
 LATENCY = 1.0
-MODEL = "openai/gpt-4o-mini"
+# Unlisted, so that it takes every parameter and gives several samples in a call.
+MODEL = Provider.model
 
 
 def script(messages, sample):
@@ -74,7 +75,9 @@ async def timed(*work):
 
 async def one(base, taken):
     for number, (method, effort) in enumerate((("adaptive", "high"), ("paper", None)), 1):
-        seconds, _ = await timed(Agent(MODEL, api_base=base, method=method, effort=effort).solve(Sum(number)))
+        seconds, _ = await timed(
+            Agent(MODEL, api_base=base, profile="small", method=method, effort=effort).solve(Sum(number))
+        )
         (chain,) = chains(taken())
         path = len(chain) * LATENCY
         print(
@@ -94,7 +97,7 @@ async def many(base, taken):
             await asyncio.gather(*map(send, stage))
 
     for start in (1000, 2000, 3000):
-        agent = Agent(MODEL, api_base=base, effort="high")
+        agent = Agent(MODEL, api_base=base, profile="small", effort="high")
         ours, results = await timed(*(agent.solve(Sum(n)) for n in range(start, start + 100)))
         assert [result.answer for result in results] == list(range(start + 1, start + 101))
         requests = taken()
@@ -108,7 +111,7 @@ async def many(base, taken):
 
 
 async def memory(base, taken):
-    agent, sizes = Agent(MODEL, api_base=base, effort="high"), {}
+    agent, sizes = Agent(MODEL, api_base=base, profile="small", effort="high"), {}
 
     async def search(number):
         task = Sum(number)
@@ -143,7 +146,7 @@ def help_time():
 
 async def against_the_provider(benchmarks):
     with provider() as (base, taken):
-        await Agent(MODEL, api_base=base, method="greedy").solve(Sum(0))
+        await Agent(MODEL, api_base=base, profile="small", method="greedy").solve(Sum(0))
         for benchmark in benchmarks:
             taken()
             await benchmark(base, taken)

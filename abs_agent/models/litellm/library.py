@@ -8,10 +8,12 @@ import os
 import threading
 from collections.abc import AsyncGenerator, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
 from typing import Any
+
+import anyio
 
 from abs_agent.errors import ProviderError
 
@@ -19,6 +21,8 @@ from abs_agent.errors import ProviderError
 IDLE_SECONDS = 4.0
 # These routes ignore `shared_session`, but take a client.
 _WITHOUT_SHARED_SESSION = {"anthropic", "gemini", "vertex_ai", "bedrock"}
+# LiteLLM imports these during a first call, which takes it half a second.
+_IMPORTED_LATE = ("proxy.openai_files_endpoints.common_utils", "litellm_core_utils.default_encoding")
 
 _imported: Future[Any] = Future()
 _lock = threading.Lock()
@@ -36,6 +40,15 @@ def start_import() -> None:
 async def load() -> Any:
     start_import()
     return _imported.result() if _imported.done() else await asyncio.wrap_future(_imported)
+
+
+async def load_whole() -> None:
+    """For a search with a time limit, whose first call should take no longer than the others."""
+    await load()
+    for name in _IMPORTED_LATE:
+        # The names are private, and a release may drop them.
+        with suppress(ImportError):
+            await anyio.to_thread.run_sync(importlib.import_module, f"litellm.{name}")
 
 
 @contextmanager

@@ -54,7 +54,7 @@ class ProviderModel:
 
     async def ready(self) -> None:
         await self.endpoint.connect()
-        await library.load()
+        await library.load_whole()
 
     async def price(self) -> Price:
         return await self.endpoint.price()

@@ -29,6 +29,7 @@ def doctor(*, json: bool = False, search: SearchFlags | None = None) -> int:
 
     search = search or SearchFlags()
     agent = search.agent()
+    agent.start()
     findings = {
         "sandbox": run_blocking(_try_sandbox, search.sandbox()),
         "model": run_blocking(_try_model, agent.model),
