@@ -15,9 +15,7 @@ from abs_agent.errors import InputError
 from abs_agent.files import check_outputs, unused_name
 from abs_tasks.export.answers import check_format, save_value
 from abs_tasks.sources.files import Tables, read_tables
-from abs_tasks.tables.pandas.chart_probe import chart_drawings, chart_values
-from abs_tasks.tables.pandas.checks.behaviour import Facts, check_behaviour, read_facts
-from abs_tasks.tables.pandas.probe import Probe
+from abs_tasks.tables.pandas.script_checks import ScriptChecks, chart_drawings, chart_values
 from abs_tasks.text.escaping import inert
 from abs_tasks.text.printing import print_answer
 from abs_tasks.values import has_labels, to_json, with_labels
@@ -34,7 +32,7 @@ class Rerun:
         # Before pandas 3, a step's edits reach a shallow copy.
         deep = pd.__version__ < "3"
         self._as_read = Tables({name: table.copy(deep=deep) for name, table in self.tables.items()})
-        self._probe = Probe()
+        self._checks: ScriptChecks | None = None
         self._save: Sequence[Path] = ()
         self._stdout = sys.stdout
         for decision in read.decisions:
@@ -59,7 +57,7 @@ class Rerun:
         except InputError as error:
             _fail(str(error), 2)
         run._save = arguments.save
-        run._probe.install()
+        run._checks = ScriptChecks(run._as_read)
         # A window would hold the script up, and closing it would lose the chart.
         os.environ["MPLBACKEND"] = "agg"
         if matplotlib := sys.modules.get("matplotlib"):
@@ -77,8 +75,8 @@ class Rerun:
         if drawings and (answer is None or type(answer).__module__.startswith("matplotlib")):
             answer = chart_values()
         print_answer(to_json(with_labels(answer) if has_labels(answer) else answer))
-        for finding in check_behaviour(read_facts(self._probe.report()) or Facts(), answer, self._as_read):
-            _say(f"Warning: {finding.problem}")
+        for warning in self._checks.warnings(answer) if self._checks else ():
+            _say(f"Warning: {warning}")
         try:
             for path in self._save or ([unused_name(Path("chart.png"))] if drawings else []):
                 _say("\n".join(save_value(answer, _images() if drawings else [], drawings, path)))

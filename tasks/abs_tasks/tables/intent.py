@@ -1,41 +1,141 @@
-"""All that reads the English of a question. What a pattern suggests is never proof."""
+"""All that reads the English of a question.
+
+A pattern is never proof. It may give the model a hint, or spare a step a doubt. Alone it lowers no status.
+"""
 
 import re
 
 CHART_FORM = "Draw one matplotlib chart with a title and axis labels."
 
 _KINDS = "bar|line|pie|scatter|area|column|box|radar|waterfall|donut|doughnut|bubble|violin|density|stacked"
-_NO_NOUN = r"(?!(?:\d{1,3}|[b-z]\d*|id|no|number(?! of)|sizes?|positions?|ranks?|area|is|was|has|had)\b)"
-# A plot can be land and a chart a ranking, so the bare words count only as a command or as what is wanted.
-_ASKS = re.compile(
+_NO_NOUN = (
+    r"(?!(?:\d{1,3}|[b-z]\d*|id|no|number(?! of)|sizes?|positions?|ranks?|area|rates?|"
+    r"is|was|has|had|or|and|in|at|with|against)\b)"
+)
+# A plot can be land, a chart a ranking and a draw a result, so the bare words count only as a command.
+_CHART = re.compile(
     r"(?i)(?:^|[.,;:?!]\s+|\b(?:please|you|now|then|and|me|also)\s+)"
-    rf"(?:plot|chart|graph|draw|visuali[sz]e)\s+{_NO_NOUN}"
+    rf"(?:plot|chart|graph|visuali[sz]e)\s+{_NO_NOUN}"
+    rf"|(?:^|[.;:?!]\s+|\b(?:please|you|now|then|also)\s+)draw\s+{_NO_NOUN}"
+    r"|(?:,|\band)\s+draw\s+(?:an?|the|it|them|this|that|me)\b"
     rf"|\b(?:{_KINDS})[ -]?(?:chart|graph|plot)s?\b|\b(?:histogram|heat ?map)s?\b"
     rf"|\b(?:as|make|create|show|give|want|need|me)\s+an?\s+(?:chart|graph|plot)\b ?+{_NO_NOUN}"
 )
 _NUMBERS = {"zero": 0, "no": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
-_ASKED = re.compile(
-    rf"\b(?:to|with|at)\s+(?:the\s+nearest\s+)?(\d{{1,2}}|{'|'.join(_NUMBERS)})\s+(?:decimals?|d\.?p\b)"
-    r"|\bto\s+the\s+nearest\s+(?:whole|integer)",
-    re.IGNORECASE,
+_DECIMALS = re.compile(
+    rf"(?i)\b(?:to|with|at)\s+(?:the\s+nearest\s+)?(\d{{1,2}}|{'|'.join(_NUMBERS)})\s+(?:decimals?|d\.?p\b)"
+    r"|\bto\s+the\s+nearest\s+(?:whole|integer)"
 )
-_MAY_ASK = re.compile(
-    r"(?i)round|decimal|nearest|digit|signific|approx|rough|whole|integer|\bcents?\b|\bd\.?p\b|[^\x00-\x7f]"
-    r"|(?<![\d.,])\d(?![\d.,]\d|\d)"
-)
+NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_LIMIT = rf"(?i)\b(?:top|bottom|than|above|below|at least|at most) [$€£]?({NUMBER})(?![\d:/-])"
+_PICKS_ONE = r"\b(?:which|who|when|how many|most|least|top|\w+est|m(?:ax|in)\w*|differ\w*)\b"
+_ENDS_WITH_GROUPS = re.compile(r"(?i)(?:(?<!ed )(?<!en )\bby|\bfor each) ([\w ]+?)s?(?:[.?!]|$)")
+_PARTICIPLE = re.compile(r"\w+ed|paid|sold|won|lost|sent|spent|held|made|due|left|given|taken|shown")
+
+NAME_NO_VALUE = "first second third last other others none true false year years month final"
+"""Words that a question uses for themselves more often than for a value."""
+
+
+def _says(pattern: str, question: str) -> bool:
+    return bool(re.search(pattern, question, re.IGNORECASE))
 
 
 def asks_for_chart(question: str) -> bool:
-    return bool(_ASKS.search(question.strip()))
-
-
-def may_ask_for_rounding(question: str) -> bool:
-    """Errs towards yes: a lone digit, or a letter beyond English, may belong to such a request."""
-    return bool(_MAY_ASK.search(question))
+    return bool(_CHART.search(question.strip()))
 
 
 def asked_decimals(question: str) -> int | None:
     """How many decimals the question wants; None if it does not say, or says more than one thing."""
-    words = [(word or "0").lower() for word in _ASKED.findall(question)]
+    words = [(word or "0").lower() for word in _DECIMALS.findall(question)]
     asked = {_NUMBERS[word] if word in _NUMBERS else int(word) for word in words}
     return asked.pop() if len(asked) == 1 else None
+
+
+def asks_for_order(question: str) -> bool:
+    return _says(
+        r"\b(?:rank(?:ed|ing)?|sort(?:ed)?|ordered by|in (?:\w+ )?order|order (?:the|them|by)"
+        r"|(?:a|de)scending|chronological(?:ly)?|alphabetical(?:ly)?"
+        r"|(?:\w+est|most|least) (?:to \w+|first))\b",
+        question,
+    )
+
+
+def asks_for_share(question: str) -> bool:
+    return _says(r"%|\b(?:share|per ?cent(?:age)?|proportion|fraction|rate|growth|margin)s?\b", question)
+
+
+def asks_for_percentage(question: str) -> bool:
+    return _says(r"\b(?:what|which|as an?|in|the) (?:\w+ )?(?:per ?cent(?:age)?\b|%)", question)
+
+
+def asks_for_count(question: str) -> bool:
+    return _says(r"(?:^|[,.] )how (?:many|much)\b", question)
+
+
+def asks_for_one_figure(question: str) -> bool:
+    figure = (
+        r"(?:^|[,.] )(?:how (?:many|much)|what (?:is|was) the (?:total|sum|average|mean|median|difference))\b"
+    )
+    several = (
+        r"\b(?:each|every|per|by|across|versus|vs|and|or|respectively|over time|"
+        r"(?:da|week|month|year|quarter)i?ly)\b"
+    )
+    return _says(figure, question) and not _says(several, question)
+
+
+def asks_for_row(question: str) -> bool:
+    return _says(r"\b(?:rows?|index|indices|position|line number)\b", question)
+
+
+def asks_for_the_first(question: str) -> bool:
+    return _says(r"\b(?:first|earliest|initial|start|begin|began|any|an example)", question)
+
+
+def asks_for_groups(question: str) -> str | None:
+    """What the question wants a figure for each of, in the singular."""
+    if _says(_PICKS_ONE, question) or not (found := _ENDS_WITH_GROUPS.search(question)):
+        return None
+    # "For each order, work out the margin. What is its mean?" goes on to ask for one number.
+    return None if "?" in question[found.end() :] else found[1]
+
+
+def speaks_of_missing(question: str) -> bool:
+    return _says(r"\b(?:missing|null|empty|blank|(?:un)?known|filled|recorded)\b", question)
+
+
+def speaks_of_seasons(question: str) -> bool:
+    """Whether it means a month of any year."""
+    return _says(
+        r"\b(?:season\w*|calendar (?:month|quarter|week)s?|(?:month|quarter|week|time)s? of (?:the )?year|"
+        r"(?:all|both|across|over|any|every|each|of|pool\w*|combin\w+)(?: the| all)?(?: \w+)? years|"
+        r"(?:any|every|each|regardless of|ignoring|whatever)(?: the)? year|"
+        r"years (?:combined|together|pooled)|"
+        r"typical\w*|usually|tends?|on average|born|birth\w*)\b",
+        question,
+    )
+
+
+def speaks_of_weekend(question: str) -> bool:
+    return _says(r"\bweekends?\b", question)
+
+
+def named_years(question: str) -> list[str]:
+    return re.findall(r"(?<![\w.,/-])(?:1[5-9]|20)\d\d(?![\w/-])", question)
+
+
+def named_limits(question: str) -> list[str]:
+    return re.findall(_LIMIT, question)
+
+
+def only_describes(value: str, columns: list[str], question: str) -> bool:
+    """Whether a category's name stands as a mere verb after a column's, as in "the highest price paid"."""
+    word = value.lower()
+    if not _PARTICIPLE.fullmatch(word):
+        return False
+    before = re.findall(rf"(\w+)\s+{re.escape(word)}\b", question)
+    headings = {part for name in columns for part in re.findall(r"[^\W_]+", name.lower())}
+    return bool(before) and all(each.lower().removesuffix("s") in headings for each in before)
+
+
+def asks_whether_any(question: str) -> bool:
+    return _says(r"\b(?:any|(?:is|are|was|were) there)\b", question)

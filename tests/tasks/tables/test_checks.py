@@ -39,8 +39,8 @@ FIRES = {
         "answer = (df['year'] == '2023').sum()",
         "answer = len(df[df['city'] == 'Refunded'])",
         "answer = df[df['city'].isin(['Nice', 'Lyonn'])]['fee'].sum()",
-        "answer = df.loc[df['fee'] > 100, 'fee'].sum()",
-        "least = 100\nanswer = df.query('fee > @least')['fee'].sum()",
+        "answer = df.loc[df['city'] == 'Oslo', 'fee'].sum()",
+        "least = 100\nanswer = df.query('fee > @least')['fee'].max()",
         "answer = df[df['fee'] > 100]['fee'].mean() > 3",
         "answer = len(df[df['status'].str.contains('paid')])",
     ],
@@ -68,7 +68,11 @@ FIRES = {
         "rows = df[df['year'] == 2023]\nanswer = df['fee'].sum()",
         "df.sort_values('fee').head(2)\nanswer = df['fee'].mean()",
         "df['year'] == 2023\nanswer = df['fee'].mean()",
-        "df.dropna()\nanswer = len(df)",
+    ],
+    "changed_nothing": [
+        "df.drop_duplicates('year')\nanswer = len(df)",
+        "df[df['year'] == 2023]\nanswer = df['fee'].sum()",
+        "df[df['year'] == 2023]['fee'] = 0\nanswer = df['fee'].sum()",
     ],
     "misaligned_rows": ["answer = df[df['year'] == 2023]['fee'] - df[df['year'] == 2024]['fee']"],
     "tie": ["answer = df.loc[df['year'].idxmax(), 'city']", "answer = df['store'].value_counts().idxmin()"],
@@ -78,12 +82,14 @@ FIRES = {
     ],
     "empty_answer": [
         "answer = df['fee'].shift(9).mean()",
-        "answer = [fee for fee in df['fee'] if fee > 99]",
         "answer = df['fee'].sum() / np.float64(0)",
     ],
 }
 
 SOUND = [
+    "answer = df.loc[df['fee'] > 100, 'fee'].sum()",
+    "answer = [fee for fee in df['fee'] if fee > 99]",
+    "df.dropna()\nanswer = len(df)",
     "answer = len(df[df['fee'] > 100])",
     "answer = int((df['status'] == 'Cancelled').sum())",
     "answer = df[df['store'] == 'Store 7'].shape[0]",
@@ -193,7 +199,7 @@ async def test_the_checks_work_under_the_oldest_pandas(old_python):
     assert [code for code, said in found.items() if bool(said) == (code in SOUND)] == []
 
 
-async def test_an_answer_of_another_form_than_was_asked_is_objected_to():
+async def test_an_answer_of_another_form_than_was_asked_gets_a_hint():
     asked = {
         "How many cities ordered, and which spent most?": [
             ("answer = df['fee'].idxmax()", ["row_number"]),
@@ -221,11 +227,12 @@ async def test_an_answer_of_another_form_than_was_asked_is_objected_to():
         ],
     }
     for question, cases in asked.items():
-        async with TableQuestion(TABLES, question) as task:
+        async with TableQuestion(TABLES, question, private=True) as task:
             seen = [(await task.apply(await task.first_state(), code))[1] for code, _ in cases]
-        assert [[objection.check for objection in each.objections] for each in seen] == [
+        assert [[hint.split("'")[1] for hint in each.hints] for each in seen] == [
             checks for _, checks in cases
         ]
+        assert not any(each.objections for each in seen)
 
 
 @pytest.mark.parametrize(

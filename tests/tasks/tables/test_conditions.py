@@ -6,6 +6,7 @@ import pytest
 from abs_tasks import TableQuestion
 from abs_tasks.sources.files import Tables
 from abs_tasks.tables.pandas.checks.conditions import Conditions
+from abs_tasks.tables.pandas.checks.evidence import Evidence, Facts
 
 SALES = pd.DataFrame(
     {
@@ -19,9 +20,9 @@ SALES = pd.DataFrame(
 
 
 def left_out(question, code, shown=""):
-    return [
-        found.problem for found in Conditions(Tables({"t": SALES}), question).check(ast.parse(code), shown)
-    ]
+    tables = Tables({"t": SALES})
+    run = Evidence(Facts(), ast.parse(code), None, tables)
+    return [found.problem for found in Conditions(tables, question).check(run, shown)]
 
 
 @pytest.mark.parametrize(
@@ -64,12 +65,12 @@ async def test_the_repair_is_told_the_condition_unless_the_question_is_private()
     for private in (False, True):
         async with TableQuestion(SALES, "What did york sell?", private=private) as task:
             _, seen = await task.apply(await task.first_state(), "answer = df['units'].sum()")
-        assert [objection.check for objection in seen.objections] == ["condition_left_out"]
-        feedback.append(seen.objections[0].feedback)
+        assert (len(seen.hints), seen.objections) == (1, ())
+        feedback.append(seen.hints[0])
     assert ["York" in text for text in feedback] == [True, False]
 
 
-async def test_a_value_sought_in_a_lookalike_column_and_a_count_that_skips_rows_are_objected_to():
+async def test_a_value_sought_in_a_lookalike_column_and_a_count_that_skips_rows_get_hints():
     trips = pd.DataFrame(
         {
             "borough": ["Queens", "Queens", "Bronx"],
@@ -88,6 +89,6 @@ async def test_a_value_sought_in_a_lookalike_column_and_a_count_that_skips_rows_
         ("How many tips were given in Queens?", "df[df.borough == 'Queens']['tip'].count()", []),
     ]
     for question, code, checks in cases:
-        async with TableQuestion(trips, question) as task:
+        async with TableQuestion(trips, question, private=True) as task:
             _, seen = await task.apply(await task.first_state(), f"answer = {code}")
-        assert [objection.check for objection in seen.objections] == checks
+        assert ([hint.split("'")[1] for hint in seen.hints], seen.objections) == (checks, ())

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from abs_tasks import TableQuestion
+from abs_tasks.tables.intent import asked_decimals
 from abs_tasks.values import same_value
 
 CASES = Path(__file__).parents[1] / "reading" / "cases"
@@ -90,7 +91,7 @@ async def alarms(row, folder, programs):
         for program in programs:
             _, seen = await task.apply(await task.first_state(), f"answer = {program}")
             assert seen.answer, (program, seen.error)
-            assert same_value(seen.answer.value, row["expected"]), program
+            assert same_value(seen.answer.value, row["expected"], asked_decimals(row["question"])), program
             raised += [(program, objection.warning) for objection in seen.objections][:1]
     return raised
 

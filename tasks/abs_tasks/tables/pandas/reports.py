@@ -1,6 +1,7 @@
 """What the model is told about a step's outcome: everything, or under `private` no cell at all."""
 
 import builtins
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -24,10 +25,15 @@ class Report(Protocol):
     def error(self, code: str, outcome: Outcome, tables: Tables) -> str: ...
 
 
+@dataclass(frozen=True, slots=True)
 class FullReport:
+    most_output: int = 1000
+    """In characters, of what a step prints and of its last value."""
+
     def output(self, outcome: Outcome) -> str:
-        value = preview(outcome.value, 1000) if outcome.value is not None else ""
-        return _as_data("\n".join(filter(None, [shorten(outcome.stdout.rstrip(), 1000), value])))
+        value = preview(outcome.value, self.most_output) if outcome.value is not None else ""
+        printed = shorten(outcome.stdout.rstrip(), self.most_output)
+        return _as_data("\n".join(filter(None, [printed, value])))
 
     def answer(self, value: object) -> str:
         return _as_data(f"answer = {preview(value)}")

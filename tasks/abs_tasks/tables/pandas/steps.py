@@ -1,43 +1,64 @@
 """Running a pandas step in the kernel, and observing what it did."""
 
 import ast
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from anyio import to_thread
 
 from abs_agent.task import Answer, Observation, Profile
 from abs_sandbox import Branch, Opaque
-from abs_tasks.execution.kernel_source import joined_source
+from abs_tasks.execution import probe as values_probe
+from abs_tasks.execution.kernel_source import loading_code
 from abs_tasks.sources.files import Tables
 from abs_tasks.tables.history import KEEP_TABLES, RESTORE_TABLES
-from abs_tasks.tables.intent import asks_for_chart
-from abs_tasks.tables.pandas import chart_probe, probe, state_probe
+from abs_tasks.tables.intent import asks_for_order
 from abs_tasks.tables.pandas.checks.conditions import Conditions
+from abs_tasks.tables.pandas.checks.finding import Treatment
+from abs_tasks.tables.pandas.kernel import (
+    calls,
+    charts,
+    comparisons,
+    dates,
+    filters,
+    groups,
+    joins,
+    log,
+    origins,
+    probe,
+    text_order,
+    ties,
+    totals,
+)
 from abs_tasks.tables.pandas.observer import CAPTURE, Observer
+from abs_tasks.tables.pandas.treatments import Trial
 from abs_tasks.text.code_blocks import parse
 from abs_tasks.values import spelling, unwrap
+
+_WATCHERS = (filters, comparisons, dates, joins, text_order, groups, totals, ties)
+KERNEL_MODULES = (spelling, log, origins, calls, *_WATCHERS, probe, charts)
 
 _SETUP = """\
 import numpy as np
 import pandas as pd
 df = next(iter(tables.values()))
 {keep_tables}
-_abs = {{"__name__": "abs_probe"}}
-exec(compile({source!r}, "<probe>", "exec"), _abs)
-_abs_probe = _abs["Probe"]()
+{probes}
+_abs_probe = _abs["Probe"](tables)
 _abs_probe.install()
 cannot_answer = _abs_probe.cannot_answer
 _abs_given = set(globals()) - {{"df", "tables"}}
 """
 _NEXT_QUESTION = f"if 'answer' in globals(): previous = answer\n{RESTORE_TABLES}\n_abs_probe.begin_question()"
+_MAY_VARY = re.compile(r"\b(?:random|default_rng|sample|shuffle|now|today)\b")
 
 
 def kernel_contents(tables: Tables) -> dict[str, Any]:
-    source = joined_source(spelling, probe, chart_probe, state_probe)
-    setup = _SETUP.format(source=source, keep_tables=KEEP_TABLES)
+    probes = f"{loading_code('_abs', *KERNEL_MODULES)}\n{loading_code('_abs_values', values_probe)}"
+    setup = _SETUP.format(probes=probes, keep_tables=KEEP_TABLES)
     return {"variables": {"tables": dict(tables)}, "setup": setup}
 
 
@@ -72,7 +93,17 @@ class PandasSteps:
         self, branch: Branch, steps: Sequence[str], earlier_turns: Sequence[str] = ()
     ) -> Observation:
         """`steps` led to `branch`. `earlier_turns` is the earlier questions' code that they build on."""
-        return await to_thread.run_sync(self._observer.observe, [*earlier_turns, *steps], branch.outcome)
+        program = "\n".join([*(f"{turn}\n{RESTORE_TABLES}" for turn in earlier_turns), *steps])
+        seen, findings = await to_thread.run_sync(self._observer.observe, program, steps[-1], branch.outcome)
+        if seen.answer:
+            trial = Trial(
+                seen.answer.value,
+                partial(self._rerun, branch, program),
+                is_large=any(len(table) > log.SMALL for table in self.tables.values()),
+                is_ordered=asks_for_order(self.question),
+            )
+            findings = await trial.test(findings, may_vary=bool(_MAY_VARY.search(program)))
+        return self._observer.judged(seen, findings)
 
     async def answer_of(self, state: Branch, program: str, *, tables: str = "_loaded") -> Answer | str:
         """What a whole program gives from fresh tables, or why it gives nothing. `state` is any open branch.
@@ -92,10 +123,20 @@ class PandasSteps:
             return Answer(outcome.captured.get("chart", []))
         return Answer(value) if is_data else "The program set no answer."
 
+    async def _rerun(
+        self, branch: Branch, program: str, treatment: Treatment | None, turn: int
+    ) -> Answer | str:
+        if treatment is None or isinstance(treatment.change, str):
+            return await self.answer_of(branch, str(treatment.change) if treatment else program)
+        event = treatment.change
+        tables = f"_abs_probe.treat({event.kind!r}, {event.column!r}, {turn}, globals())"
+        return await self.answer_of(branch, program, tables=tables)
+
     @cached_property
     def _observer(self) -> Observer:
+        # For prose, a step gathers whatever bears on the question.
         conditions = Conditions(self.tables, "" if self.prose else self.question)
-        return Observer(self.tables, self.wording, self.private, conditions, asks_for_chart(self.question))
+        return Observer(self.tables, self.question, self.wording, self.private, self.profile, conditions)
 
 
 def _only_looks(step: str) -> bool:

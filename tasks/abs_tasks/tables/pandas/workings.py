@@ -1,7 +1,7 @@
 """The rows before and after each filter and join of a step, in words."""
 
-from abs_tasks.tables.pandas.checks.behaviour import Facts
-from abs_tasks.tables.pandas.probe import MOST_ROW_COUNTS
+from abs_tasks.tables.pandas.checks.evidence import Facts
+from abs_tasks.tables.pandas.kernel.log import MOST_ROW_COUNTS
 
 _WHAT = {"filter": "A filter", "dropna": "Dropping missing values", "drop_duplicates": "Dropping duplicates"}
 

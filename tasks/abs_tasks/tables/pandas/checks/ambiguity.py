@@ -1,4 +1,4 @@
-"""Whether an answer depends on something that its file cannot settle."""
+"""Whether an answer depends on a flaw in its file, for which there is no second reading to run."""
 
 import ast
 from collections.abc import Iterator
@@ -15,11 +15,9 @@ _OVER_ALL |= {"agg", "apply", "cumsum", "quantile", "values", "to_numpy", "to_di
 
 def check_ambiguity(program: ast.Module | None, answer: object, tables: Tables) -> Iterator[Finding]:
     """Errs towards doubt: only code that plainly keeps to other columns is cleared."""
-    for decision in tables.decisions:
-        if decision.ambiguous and (
-            program is None or decision.column is None or _may_use(program, answer, decision.column)
-        ):
-            yield Finding("ambiguous_reading", decision.text, advice=None)
+    for decision in tables.flaws:
+        if program is None or decision.column is None or _may_use(program, answer, decision.column):
+            yield Finding("ambiguous_reading", "", moved=decision.text)
 
 
 def _may_use(program: ast.Module, answer: object, column: str) -> bool:

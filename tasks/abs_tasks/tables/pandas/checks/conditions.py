@@ -1,4 +1,4 @@
-"""Whether the code heeds the values, years and limits that the question names."""
+"""Hints on whether the code heeds the values, years and limits that the question names."""
 
 import ast
 import re
@@ -12,14 +12,11 @@ import pandas as pd
 
 from abs_tasks.sources.files import Tables
 from abs_tasks.sources.mentions import Mentions, stems
+from abs_tasks.tables import intent
+from abs_tasks.tables.pandas.checks.evidence import Evidence
 from abs_tasks.tables.pandas.checks.finding import Finding
-from abs_tasks.values.cells import distinct_text, quoted
+from abs_tasks.values.cells import distinct_text, quoted, sample
 from abs_tasks.values.spelling import spelling
-
-_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
-_LIMIT = re.compile(rf"(?i)\b(?:top|bottom|than|above|below|at least|at most) [$€£]?({_NUMBER})(?![\d:/-])")
-_YEAR = re.compile(r"(?<![\w.,/-])(?:1[5-9]|20)\d\d(?![\w/-])")
-_SAYS_NO_VALUE = stems("first second third last other others none true false year years month final")
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,8 @@ class Conditions:
     tables: Tables
     question: str
 
-    def check(self, program: ast.Module, shown_answer: str) -> Iterator[Finding]:
+    def check(self, run: Evidence, shown_answer: str) -> Iterator[Finding]:
+        program = run.program
         constants = [str(node.value) for node in ast.walk(program) if isinstance(node, ast.Constant)]
         # A value that the answer shows was looked at, if only among all the others.
         written = " ".join([*constants, shown_answer])
@@ -38,15 +36,29 @@ class Conditions:
             and not any(_is_part(text, value) for text in constants)
             # Ruling out all the others selects it too.
             and not others <= set(constants)
+            and not self._is_chosen_otherwise(name, value, run)
         ]
-        used = [Decimal(found.replace(",", "")) for found in re.findall(_NUMBER, " ".join(constants))]
+        used = [Decimal(found.replace(",", "")) for found in re.findall(intent.NUMBER, " ".join(constants))]
         missed += [year for year in self._years if year not in shown_answer and not _is_near(year, used)]
-        missed += [limit for limit in _LIMIT.findall(self.question) if not _is_used(limit, used)]
+        if run.events("month_of_any_year", "years_merged"):
+            missed += [year for year in intent.named_years(self.question) if not _is_near(year, used)]
+        if run.profile == "small":
+            missed += [limit for limit in intent.named_limits(self.question) if not _is_used(limit, used)]
         if missed:
             problem = f"The question names {missed[0]}, and the code does not use it."
-            yield Finding("condition_left_out", problem, "Apply every condition of the question.")
+            yield Finding("condition_left_out", "", "Apply every condition of the question.", problem, "hint")
         attributes = [node.attr for node in ast.walk(program) if isinstance(node, ast.Attribute)]
         yield from self._other_column({*constants, *attributes})
+
+    def _is_chosen_otherwise(self, name: str, value: str, run: Evidence) -> bool:
+        """Whether a filter on another column picks the same rows, as "S" does for "Southampton"."""
+        for table in self.tables.values():
+            for column, sought in run.facts.matched if name in table else ():
+                if column in table and column != name:
+                    named, chosen = sample(table[name]).isin([value]), sample(table[column]).isin([sought])
+                    if named.any() and named.equals(chosen):
+                        return True
+        return False
 
     def _other_column(self, words: set[str]) -> Iterator[Finding]:
         """A value is sought inside the longer values of one column, while another holds it in full."""
@@ -60,18 +72,22 @@ class Conditions:
                     problem = (
                         f"{quoted(value)} is a value of {where}, and the code seeks it in {quoted(name)}."
                     )
-                    yield Finding("other_column", problem, "Filter the column that holds it in full.")
+                    yield Finding(
+                        "other_column", "", "Filter the column that holds it in full.", problem, "hint"
+                    )
                     return
 
     @cached_property
     def _values(self) -> list[tuple[str, str, set[str]]]:
         """Each with its column's name, and the values there that the question does not name."""
         asked = Mentions(self.question)
-        headings = stems(" ".join(name for name, _ in self._columns)) | _SAYS_NO_VALUE
+        names = [name for name, _ in self._columns]
+        headings = stems(" ".join([*names, intent.NAME_NO_VALUE]))
         found = []
         for name, column in self._columns:
             distinct = distinct_text(column)
             named = asked.values_in(column, distinct) if distinct else []
+            named = [value for value in named if not intent.only_describes(value, names, self.question)]
             # To compare all of a column's values, code need name none.
             if named and (others := set(distinct) - set(named)):
                 found += [(name, v, others) for v in named if any(map(str.isalpha, stems(v) - headings))]
@@ -80,7 +96,7 @@ class Conditions:
     @cached_property
     def _years(self) -> list[str]:
         """Those inside a column's span. A period that ends where the data ends needs no filter."""
-        years = _YEAR.findall(self.question)
+        years = intent.named_years(self.question)
         spans = [span for _, column in self._columns if (span := _span_of_years(column))] if years else []
         return [year for year in years if any(first < int(year) < last for first, last in spans)]
 

@@ -1,18 +1,56 @@
-"""What a check found."""
+"""What a check found, and the other treatment that would test it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from abs_agent.task import Objection
+from abs_agent.task import Answer, Objection
+from abs_tasks.tables.pandas.checks.evidence import Event
+
+Level = Literal["doubt", "hint", "note", "fact"]
+"""A doubt rules out `agreed`. A hint is for the model. A note goes with the answer, a fact with its steps."""
+
+
+@dataclass(frozen=True, slots=True)
+class Treatment:
+    words: str
+    """The start of a sentence that ends "the answer is …". Empty if the other answer would only mislead."""
+    change: Event | str
+    """The event that the kernel is to treat the other way, or the program to run in place of the step's."""
+    if_same: Level | None = "fact"
+    """What is left of the finding when the answer stays."""
+    if_failed: Level | None = "doubt"
+    """What is left of it when the rerun gives no answer."""
+    tied: int = 0
+    """How many rows tie for first, each of which gives an answer."""
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     check: str
-    problem: str
-    """What happened. It may quote cells."""
-    advice: str | None
+    fact: str
+    """What happened, in words that hold no cell."""
+    advice: str | None = None
     """What to change, in words that hold no cell; None when no repair could help."""
+    cells: str = ""
+    """More of what happened, which may quote cells."""
+    level: Level = "doubt"
+    other: Treatment | None = None
+    moved: str = ""
+    """A sentence on what the other treatment gave. Only the user gets it, since a model would copy it."""
+    alternative: Answer | None = None
+
+    @property
+    def problem(self) -> str:
+        return " ".join(filter(None, [self.fact, self.cells, self.moved]))
+
+    def told(self, *, private: bool) -> str:
+        """What happened, for the model."""
+        return self.fact if private else " ".join(filter(None, [self.fact, self.cells]))
+
+    def feedback(self, *, private: bool) -> str:
+        lead = f"The check '{self.check}' objects." if private else ""
+        return " ".join(filter(None, [lead, self.told(private=private), self.advice]))
 
     def objection(self, *, private: bool) -> Objection:
-        problem = f"The check '{self.check}' objects." if private else self.problem
-        return Objection(self.check, self.problem, self.advice and f"{problem} {self.advice}")
+        feedback = self.advice and self.feedback(private=private)
+        return Objection(self.check, self.problem, feedback, self.alternative)

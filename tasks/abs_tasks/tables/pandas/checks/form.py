@@ -1,4 +1,4 @@
-"""Whether an answer has the form that the question asks for."""
+"""Hints on whether an answer has the form that the question seems to ask for."""
 
 import ast
 import re
@@ -7,89 +7,80 @@ from numbers import Real
 
 import pandas as pd
 
-from abs_tasks.sources.files import Tables
 from abs_tasks.sources.mentions import Mentions, stems
-from abs_tasks.tables.pandas.checks.behaviour import Facts
+from abs_tasks.tables import intent
+from abs_tasks.tables.pandas.checks.evidence import Evidence
 from abs_tasks.tables.pandas.checks.finding import Finding
-from abs_tasks.tables.pandas.checks.lookup import columns_named
 from abs_tasks.values import unwrap
 from abs_tasks.values.cells import quoted
 
-_ASKS_FOR_A_ROW = re.compile(r"(?i)\b(?:rows?|index|indices|position|line number)\b")
-_ASKS_FOR_A_COUNT = re.compile(r"(?i)(?:^|[,.] )how (?:many|much)\b")
-_ENDS_WITH_GROUPS = re.compile(r"(?i)(?:(?<!ed )(?<!en )\bby|\bfor each) ([\w ]+?)s?(?:[.?!]|$)")
-_PICKS_ONE = re.compile(r"(?i)\b(?:which|who|when|how many|most|least|top|\w+est|m(?:ax|in)\w*|differ\w*)\b")
-_ASKS_FOR_A_FIGURE = re.compile(
-    r"(?i)(?:^|[,.] )(?:how (?:many|much)|what (?:is|was) the (?:total|sum|average|mean|median|difference))\b"
-)
-_ASKS_FOR_SEVERAL = re.compile(
-    r"(?i)\b(?:each|every|per|by|across|versus|vs|and|or|respectively|over time|"
-    r"(?:da|week|month|year|quarter)i?ly)\b"
-)
-_ASKS_FOR_THE_FIRST = re.compile(r"(?i)\b(?:first|earliest|initial|start|begin|began|any|an example)")
-_ASKS_ABOUT_GAPS = re.compile(r"(?i)\b(?:missing|null|empty|blank|known|filled)\b")
-_ORDERING = re.compile("sort|nlargest|nsmallest|value_counts|mode|rank")
 _PERIODS = ("day", "week", "month", "quarter", "year")
 
 
-def check_form(
-    program: ast.Module | None, facts: Facts, answer: object, question: str, tables: Tables
-) -> Iterator[Finding]:
-    value = unwrap(answer)
-    is_row_number = type(value) is int and value in facts.row_numbers
-    if is_row_number and program and _is_an_extremes_label(program) and not _ASKS_FOR_A_ROW.search(question):
+def check_form(run: Evidence, question: str, *, has_chart: bool) -> Iterator[Finding]:
+    hints = [
+        *_for_any_model(run, question, has_chart),
+        *(_for_a_small_model(run, question) if run.profile == "small" else ()),
+    ]
+    return (Finding(check, fact, advice, level="hint") for check, fact, advice in hints)
+
+
+def _for_any_model(run: Evidence, question: str, has_chart: bool) -> Iterator[tuple[str, str, str]]:
+    if intent.asks_for_chart(question) and not has_chart:
+        yield "no_chart", "A chart was asked for, and none was drawn.", "Draw it with plt, and leave it open."
+    figures = _fractional(run.answer)
+    decimals = intent.asked_decimals(question)
+    # Code that rounds has read the request, which may not be about the answer.
+    if decimals is not None and not run.uses("round") and any(round(x, decimals) != x for x in figures):
+        fact = f"The question speaks of {decimals} decimals, and the answer has more."
+        yield "not_rounded", fact, "If that is meant for the answer, round it."
+    is_fraction = figures and all(abs(figure) <= 1 for figure in figures) and not run.uses(100, 0.01)
+    if is_fraction and intent.asks_for_percentage(question) and _makes_a_share(run):
+        fact = "A percentage was asked for, and no step multiplies by 100."
+        yield "not_a_percentage", fact, "If the answer is a fraction, multiply it by 100."
+
+
+def _for_a_small_model(run: Evidence, question: str) -> Iterator[tuple[str, str, str]]:
+    value = unwrap(run.answer)
+    is_row_number = type(value) is int and value in run.facts.row_numbers
+    if is_row_number and _is_an_extremes_label(run.program) and not intent.asks_for_row(run.wording):
         advice = "Look up what is asked for in that row, as in df.loc[df[column].idxmax(), other_column]."
-        yield Finding("row_number", "The answer is only the number of a row.", advice)
-    if _ASKS_FOR_A_COUNT.search(question.partition("\n")[0]) and _is_only_words(value):
-        yield Finding(
-            "not_a_number", "A number was asked for, and the answer has none.", "Count or add them up."
-        )
-    if _asks_for_one_figure(question.partition("\n")[0]) and _is_several_numbers(value):
-        problem = "One figure was asked for, and the answer has several."
-        yield Finding("not_one_figure", problem, "Go on from these to a single number.")
-    if facts.first_of and program and not _is_ordered(program) and not _ASKS_FOR_THE_FIRST.search(question):
-        problem = (
-            f"A filter kept {facts.first_of} rows with different values, and the code takes only the first."
-        )
-        yield Finding("first_of_many", problem, "Use them all, or narrow the filter.")
-    for name, rows in facts.uncounted.items():
-        is_about_it = stems(name) & stems(question) or Mentions(question).mentions(name)
-        if columns_named(tables, name) and not is_about_it and not _ASKS_ABOUT_GAPS.search(question):
-            problem = f"Counting {quoted(name)} left out the rows in which it is missing ({rows})."
-            yield Finding("count_skipped_rows", problem, "Count rows with len().")
+        yield "row_number", "The answer is only the number of a row.", advice
+    if intent.asks_for_count(question) and _is_only_words(value):
+        yield "not_a_number", "A number was asked for, and the answer has none.", "Count or add them up."
+    is_several = isinstance(value, pd.Series) and len(value) > 1 and value.dtype.kind in "iuf"
+    if is_several and intent.asks_for_one_figure(question):
+        fact = "One figure was asked for, and the answer has several."
+        yield "not_one_figure", fact, "Go on from these to a single number."
+    for event in run.events("missing_uncounted"):
+        name = event.column or ""
+        is_about_it = stems(name) & stems(run.wording) or Mentions(run.wording).mentions(name)
+        if run.is_loaded(name) and not is_about_it and not intent.speaks_of_missing(run.wording):
+            fact = f"Counting {quoted(name)} left out the rows in which it is missing ({event.rows})."
+            yield "count_skipped_rows", fact, "Count rows with len()."
+    names = {
+        str(name).casefold().removesuffix("s") for table in run.tables.values() for name in table.columns
+    }
+    groups = intent.asks_for_groups(question)
     # A series of one group is still a breakdown.
-    if isinstance(answer, Real) and (groups := _groups_asked_for(question.partition("\n")[0], tables)):
-        problem = f"A figure for each {groups} was asked for, and the answer is one number."
-        yield Finding("no_breakdown", problem, f"Group by {groups}, and keep every group.")
+    if isinstance(run.answer, Real) and groups and groups.casefold() in {*names, *_PERIODS}:
+        fact = f"A figure for each {groups} was asked for, and the answer is one number."
+        yield "no_breakdown", fact, f"Group by {groups}, and keep every group."
 
 
-def _asks_for_one_figure(question: str) -> bool:
-    return bool(_ASKS_FOR_A_FIGURE.search(question)) and not _ASKS_FOR_SEVERAL.search(question)
+def _fractional(answer: object) -> list[float]:
+    """The first of an answer's numbers that are of a type with decimals."""
+    value = unwrap(answer)
+    if isinstance(value, pd.DataFrame | pd.Series):
+        value = pd.DataFrame(value.head(200)).select_dtypes("float").to_numpy().ravel().tolist()
+    cells = value[:200] if isinstance(value, list | tuple) else [value]
+    return [float(cell) for cell in cells if isinstance(cell, float) and cell == cell]
 
 
-def _is_several_numbers(value: object) -> bool:
-    return isinstance(value, pd.Series) and len(value) > 1 and value.dtype.kind in "iuf"
-
-
-def _is_ordered(program: ast.Module) -> bool:
-    """Whether the code sorts rows, or also takes one that is not the first."""
-    for node in ast.walk(program):
-        match node:
-            case ast.Attribute(attr=name) if _ORDERING.match(name):
-                return True
-            case ast.Subscript(value=ast.Attribute(attr="iloc"), slice=key) if ast.unparse(key) != "0":
-                return True
-    return False
-
-
-def _groups_asked_for(question: str, tables: Tables) -> str | None:
-    if _PICKS_ONE.search(question) or not (found := _ENDS_WITH_GROUPS.search(question)):
-        return None
-    # "For each order, work out the margin. What is its mean?" goes on to ask for one number.
-    if "?" in question[found.end() :]:
-        return None
-    names = {str(name).casefold().removesuffix("s") for table in tables.values() for name in table.columns}
-    return found[1] if found[1].casefold() in {*names, *_PERIODS} else None
+def _makes_a_share(run: Evidence) -> bool:
+    """A figure that is only looked up or averaged may be a small percentage already."""
+    divides = any(isinstance(node, ast.Div) for node in ast.walk(run.program))
+    return divides or run.uses("normalize", "pct_change") or bool(run.events("false_counted"))
 
 
 def _is_an_extremes_label(program: ast.Module) -> bool:

@@ -4,9 +4,10 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
+from abs_tasks.tables.pandas.checks.evidence import Evidence
 from abs_tasks.tables.pandas.checks.finding import Finding
 
-_TABLES, _TYPED = "tables", "typed"
+_TABLES, _TYPED, _COLUMN = "tables", "typed", "typed column"
 _BUILDERS = {"DataFrame", "Series", "array", "from_dict", "from_records"}
 _MODULES = {"pd", "np"}
 _ADVICE = "The tables are already loaded. Compute `answer` from `df` or `tables`; do not type values in."
@@ -14,19 +15,21 @@ _ADVICE = "The tables are already loaded. Compute `answer` from `df` or `tables`
 Sources = frozenset[str]
 
 
-def check_provenance(program: ast.Module, question: str, *, is_chart: bool) -> Iterator[Finding]:
-    flow = _Flow(question)
-    flow.run(program.body, frozenset())
+def check_provenance(run: Evidence, *, is_chart: bool) -> Iterator[Finding]:
+    flow = _Flow(run.wording, {len(table) for table in run.tables.values()})
+    flow.run(run.program.body, frozenset())
     sources = flow.drawn if is_chart else flow.names.get("answer", frozenset([_TABLES]))
-    if _TYPED in sources:
+    # Beside the tables, typed numbers are bin edges, quantiles or rates, unless there is one for each row.
+    if _COLUMN in sources or (_TYPED in sources and _TABLES not in sources):
         yield Finding("typed_in_data", "The answer rests on data that the model typed in.", _ADVICE)
     elif _TABLES not in sources:
         yield Finding("tables_not_used", "The answer was not computed from the tables.", _ADVICE)
 
 
 class _Flow:
-    def __init__(self, question: str) -> None:
-        self.names: dict[str, Sources] = {"df": frozenset([_TABLES]), "tables": frozenset([_TABLES])}
+    def __init__(self, question: str, sizes: set[int]) -> None:
+        self._sizes = sizes
+        self.names: dict[str, Sources] = dict.fromkeys(("df", "tables", "_loaded"), frozenset([_TABLES]))
         self.drawn: Sources = frozenset()
         """What flowed into any call other than print."""
         self._given = {float(number) for number in re.findall(r"\d+(?:\.\d+)?", question.replace(",", ""))}
@@ -80,13 +83,19 @@ class _Flow:
             elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
                 calls = True
                 if node.func.attr in _BUILDERS and self._is_typed(node):
-                    sources.add(_TYPED)
+                    sources |= {_TYPED, _COLUMN} if self._is_column(node) else {_TYPED}
         for node in ast.walk(tree):
             if isinstance(node, ast.NamedExpr):
                 self.names[node.target.id] = frozenset(sources)
         if calls:
             self.drawn |= sources
         return frozenset(sources)
+
+    def _is_column(self, call: ast.Call) -> bool:
+        match call:
+            case ast.Call(func=ast.Attribute(attr="Series"), args=[ast.List(elts=cells)], keywords=[]):
+                return len(cells) in self._sizes
+        return False
 
     def _is_typed(self, call: ast.Call) -> bool:
         """Whether a table is built of several listed numbers that the question does not give."""
