@@ -49,12 +49,14 @@ class Traits:
         if effort is None and not isinstance(thinking, dict):
             return cls()
         thinking = thinking if isinstance(thinking, dict) else {}
-        budget = thinking.get("budget_tokens")
+        budget = given if isinstance(given := thinking.get("budget_tokens"), int) else 0
         usual = _LONG_THINKING_TOKENS if effort in ("high", "xhigh", "max") else THINKING_TOKENS
         return cls(
             refused=frozenset({"reasoning_effort"}),
             thinks=effort not in ("none", "disable") and thinking.get("type") != "disabled",
-            thinking_tokens=budget if isinstance(budget, int) and budget > usual else usual,
+            thinking_tokens=max(budget, usual),
+            # Anthropic refuses a reply that is no longer than its thinking budget.
+            least_tokens=max(budget, 0) + 1,
         )
 
     @property
@@ -70,7 +72,8 @@ class Traits:
 
     def reply_tokens(self, request: Request) -> int:
         wanted = request.max_tokens + (self.thinking_tokens if self.expects_thinking else 0)
-        return max(self.least_tokens, min(wanted, self.most_tokens, request.token_limit or wanted))
+        accepted = max(self.least_tokens, min(wanted, self.most_tokens))
+        return min(accepted, request.token_limit or accepted)
 
     def parameters(self, request: Request, n: int, max_tokens: int, seed: int) -> dict[str, Any]:
         # A stop sequence could end the thinking before any reply. Replies are cut on our side anyway.

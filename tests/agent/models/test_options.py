@@ -5,7 +5,8 @@ import traceback
 import pytest
 
 from abs_agent import Agent
-from abs_agent.errors import CallFailed, InputError
+from abs_agent.errors import BudgetSpent, CallFailed, InputError
+from abs_agent.models import Budget, Meter
 from abs_agent.models.sampling.cache import cache_key
 from abs_tasks.frontends.cli.flags import SearchFlags
 from tests.agent.models.asking import Sum, ask, model_on, numbered, sum_script
@@ -50,8 +51,11 @@ async def test_thinking_that_was_asked_for_is_never_switched_off():
 async def test_a_thinking_budget_fits_inside_the_reply():
     options = {"thinking": {"type": "enabled", "budget_tokens": 9000}}
     with Anthropic(numbered) as server:
-        await model_on(server, "anthropic/claude-haiku-4-5", model_options=options).complete(ask())
-    assert server.requests[-1]["max_tokens"] == 9000 + 512
+        model = model_on(server, "anthropic/claude-haiku-4-5", model_options=options)
+        await model.complete(ask())
+        with pytest.raises(BudgetSpent):
+            await Meter(Budget(max_tokens=5000)).watch(model).complete(ask("Another?"))
+    assert [body["max_tokens"] for body in server.requests] == [9000 + 512]
 
 
 async def test_an_option_wins_over_our_own_value():
