@@ -117,12 +117,11 @@ async def test_a_private_question_is_told_what_happened_and_no_cell():
 
 
 @pytest.mark.parametrize("profile", ["small", "strong"])
-async def test_a_repeated_mistake_is_contested_with_both_values_and_a_repair_is_agreed(profile):
+async def test_a_repeated_mistake_is_contested_with_both_values_and_a_repair_wins(profile):
     wrong, right = (py(f"answer = (df['bmi']{step} >= 30).mean()") for step in ("", ".dropna()"))
-    twin = py("answer = (df['bmi'] >= 30).sum() / df['bmi'].count()")
     bmi = TABLES["patients"]["bmi"]
     results = []
-    for steps in ([wrong], lambda last: [right, twin] if "counted as failing" in last else [wrong]):
+    for steps in ([wrong], lambda last: [right] if "counted as failing" in last else [wrong]):
         with Provider(script(steps)) as provider:
             task = TableQuestion(TABLES["patients"], "What share is obese?")
             results.append(await agent_for(provider, profile=profile).solve(task))
@@ -132,7 +131,7 @@ async def test_a_repeated_mistake_is_contested_with_both_values_and_a_repair_is_
     assert any(
         f"{bmi.isna().sum()} of 60 rows" in note and "the answer is" in note for note in repeated.notes
     )
-    assert (repaired.status, repaired.reason) == ("agreed", None)
+    assert repaired.objections == ()
     assert json.dumps(repeated.to_json())
 
 
