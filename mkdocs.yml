@@ -31,6 +31,7 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            show_labels: false
             show_if_no_docstring: true
             show_signature_annotations: true
             separate_signature: true

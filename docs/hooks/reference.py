@@ -8,6 +8,7 @@ from pathlib import Path
 
 import griffe
 
+from abs_agent import Task
 from abs_agent.methods import METHODS, make_method
 from abs_tasks.frontends.cli import app
 
@@ -63,8 +64,14 @@ def settings() -> str:
 
 
 def names(package: str) -> str:
-    """A mkdocstrings block for each public name."""
-    return "\n\n".join(f"::: {package}.{name}" for name in import_module(package).__all__)
+    """A mkdocstrings block for each public name, functions first."""
+    module = import_module(package)
+    blocks = []
+    for name in sorted(module.__all__, key=lambda name: name[0].isupper()):
+        # A task's members are what the search calls, and they are listed once, under Task.
+        is_a_task = Task in getattr(getattr(module, name), "__mro__", ())[1:]
+        blocks.append(f"::: {package}.{name}" + ("\n    options: {members: false}" if is_a_task else ""))
+    return "\n\n".join(blocks)
 
 
 SECTIONS = {"commands": commands, "settings": settings, "names": names}
