@@ -81,6 +81,7 @@ nav:
       - Problems with no table: reference/problems.md
       - Runs, experiments and reports: reference/runs.md
       - Benchmarks: reference/benchmarks.md
+      - Providers: reference/provider-details.md
       - The embedded model: reference/embedded-model.md
       - The sandbox: reference/sandbox.md
       - The paper: reference/paper.md

@@ -18,6 +18,7 @@ import pytest
 from abs_agent import make_method
 from abs_agent.methods import METHODS
 from abs_agent.recommended import RECOMMENDED_MODEL
+from abs_agent.result import Result, SearchUsage
 from abs_tasks.benchmarks import make_benchmark
 from abs_tasks.evaluation.experiment import Experiment
 from abs_tasks.frontends.cli import app
@@ -141,12 +142,25 @@ def test_the_reference_has_every_setting(method):
     assert f"\n| `{method}` | " in as_built("reference/methods")
     rows = re.findall(r"(?m)^\| `(\w+)` \|", section("reference/methods", method))
     assert rows == make_method(method).settings.names()
+    assert "|  |" not in section("reference/methods", method), "A setting has no docstring."
 
 
 def test_the_manual_recommends_the_model_that_the_code_does():
     provider = RECOMMENDED_MODEL.partition("/")[0]
     # With --api-base, the name is that of the reader's own server.
     chosen = rf"""(?m)(?:--model |ABS_MODEL=|model=["'])({provider}/[\w.-]+)(?![\w.-]|.*api.base)"""
-    named = {page: set(re.findall(chosen, PAGES[page].read_text())) for page in PAGES if page != "providers"}
+    named = {page: set(re.findall(chosen, PAGES[page].read_text())) for page in PAGES}
     assert named["README"] == named["tutorial"] == {RECOMMENDED_MODEL}
     assert {page: names for page, names in named.items() if names - {RECOMMENDED_MODEL}} == {}
+
+
+def test_the_reference_has_every_environment_variable():
+    files = [path for folder in ("abs_agent", "sandbox", "tasks") for path in (ROOT / folder).rglob("*.py")]
+    used = {name for path in files for name in re.findall(r'"(ABS_[A-Z_]+)"', path.read_text())}
+    assert set(re.findall(r"ABS_[A-Z_]+", section("reference/commands", "Environment variables"))) == used
+
+
+def test_the_reference_has_every_key_of_the_json_result():
+    first_cells = re.findall(r"(?m)^\| (`[^|]+)", section("reference/output", "The JSON result"))
+    result = Result("unanswered", None, 0.0, "", (), (), SearchUsage())
+    assert set(re.findall(r"\w+", " ".join(first_cells))) == set(result.to_json())
