@@ -107,7 +107,7 @@ def test_examples(page, checkout):
             Path("example.toml").write_text(code)
             assert Experiment.load(Path("example.toml")).variants([], {})
         elif language in ("bash", "sh"):
-            for line in code.splitlines():
+            for line in code.replace("\\\n", " ").splitlines():
                 run_line(line, only_parse=page in ONLY_PARSED)
 
 
