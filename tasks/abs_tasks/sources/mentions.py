@@ -1,7 +1,7 @@
 """Which of a table's names and values a question speaks of."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -29,10 +29,13 @@ class Mentions:
         return words.strip() in self._text
 
     def values_in(self, column: "pd.Series[Any]", distinct: list[str]) -> list[str]:
-        """The values of a text column that the question names in full."""
+        return self.values_among(distinct, lambda phrases: list(column[column.isin(phrases)].unique()))
+
+    def values_among(self, distinct: list[str], look_up: Callable[[list[str]], list[str]]) -> list[str]:
+        """The values of a text column that the question names in full. `look_up` finds texts in it."""
         if len(distinct) > 1000:
             # Too many to read one by one, and perhaps only a sample: look the question's words up.
-            distinct = list(column[column.isin(self._phrases)].unique())
+            distinct = look_up(self._phrases)
         return [value for value in distinct if len(value) > 1 and self.mentions(value)]
 
     def set_aside(self, named: Iterable[str]) -> None:

@@ -71,7 +71,12 @@ def test_cells_that_are_lists_or_mixed_are_described():
 
 
 @settings(max_examples=25)
-@given(st.integers(1, 12), st.integers(1, 25), st.text(min_size=1, max_size=90), st.integers(150, 900))
+@given(
+    st.integers(1, 12),
+    st.integers(1, 25),
+    st.text(min_size=1, max_size=90),
+    st.integers(150, 900) | st.integers(2001, 4000),
+)
 def test_the_description_keeps_to_any_budget(tables, columns, text, budget):
     frame = pd.DataFrame({f"{text}{number}": [text, f"{text} {number}"] for number in range(columns)})
     frames = {f"{text}{number}": frame for number in range(tables)}
@@ -100,3 +105,45 @@ def test_a_value_named_in_full_brings_out_no_lookalike_in_another_column():
     streets = [f"Street {letter}" for letter in "ABCDEFGHIJKLM"] + ["York Road"]
     text = described(pd.DataFrame({"street": streets, "town": ["York", "Hull"] * 7}), "How many in York?")
     assert '"York"' in text and "York Road" not in text
+
+
+ORDERS = pd.DataFrame(
+    {
+        "id": range(200),
+        "customer_id": [float(number % 32) for number in range(199)] + [None],
+        "depot": [f"Depot {number % 20}" for number in range(200)],
+        "units": [-999, 0, 0, *range(1, 198)],
+    }
+)
+SHOP = {
+    "orders": ORDERS,
+    "customers": pd.DataFrame({"id": range(30), "age": range(30)}),
+    "sites": pd.DataFrame({"name": [f"Depot {number}" for number in [*range(20), 3]]}),
+}
+
+
+def test_a_larger_budget_buys_counts_more_values_and_rows():
+    plain, full = described(SHOP), described(SHOP, budget=6000)
+    assert '- "units" (int): -999 to 197\n' in plain and "Depot 19" not in plain and "join" not in plain
+    assert '- "units" (int, 199 distinct, 1 negative, 2 zero): -999 to 197, median about 97.5\n' in full
+    assert '- "depot" (text, 20 distinct): ' in full and '"Depot 19"\n' in full
+    assert 'top to bottom:\n0,0,"Depot 0",-999\n' in full and '\n199,null,"Depot 19",197\n' in full
+
+
+def test_likely_joins_are_found_by_names_or_texts_and_not_by_chance_overlap():
+    assert [line for line in described(SHOP, budget=6000).splitlines() if "join" in line] == [
+        'Likely join: tables["orders"]["customer_id"] to tables["customers"]["id"] '
+        "(the second has no repeats; 2 of the first's values are not in it)",
+        'Likely join: tables["orders"]["depot"] to tables["sites"]["name"] (the second has repeats)',
+    ]
+
+
+def test_no_count_is_claimed_from_a_sample():
+    frames = {name: pd.DataFrame({"sku": [*range(30_000), 1]}) for name in ("stock", "prices")}
+    text = described(frames, budget=6000)
+    assert "(by their names)" in text and "repeats" not in text and "distinct" not in text
+
+
+def test_a_private_description_gains_nothing_from_a_larger_budget():
+    plain, full = (describe(Tables(SHOP), "What?", budget=size, private=True) for size in (2000, 6000))
+    assert plain == full and "Depot" not in full
