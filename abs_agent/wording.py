@@ -1,8 +1,11 @@
 """A result's parts in words, the same in the terminal, the viewer and a notebook. They take its JSON form."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+_RUNNERS_UP = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,17 +56,36 @@ def cell_text(data: object) -> str:
 
 def status_text(result: Mapping[str, Any]) -> str:
     """What follows the status's name."""
-    share = f"{result['confidence']:.0%} of the vote"
+    share, reason = f"{result['confidence']:.0%} of the vote", str(result["reason"])
+    rivals = [other["confidence"] for other in result["alternatives"] if other["confidence"]]
+    # With no rival, "100% of the vote" would read as a reason to trust it.
+    standing = f" This one has {share}." if rivals else ""
+    if rivals and math.isclose(max(rivals), result["confidence"]):
+        standing += " It is tied, so coming first does not make it the likelier."
     return {
         "agreed": f"Independent paths reached this answer ({share}).",
-        "contested": f"{result['reason']} This one has {share}. Check it before you rely on it.",
-        "unanswered": str(result["reason"]),
+        "contested": f"{reason}{standing} Check it before you rely on it.",
+        "unanswered": reason,
     }[result["status"]]
 
 
+def shown_alternatives(result: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """Unless it is agreed: the answer under each other reading, then the leading runners-up."""
+    others = result["alternatives"] if result["status"] != "agreed" else []
+    runners_up = [other for other in others if other["paths"]]
+    return [other for other in others if not other["paths"]] + runners_up[:_RUNNERS_UP]
+
+
 def alternative_title(alternative: Mapping[str, Any]) -> str:
+    if not alternative["paths"]:
+        return "Taken the other way"
     share = alternative["confidence"]
     return f"Also proposed ({f'{share:.0%} of the vote' if share else 'rejected'})"
+
+
+def shown_notes(result: Mapping[str, Any]) -> list[str]:
+    """Those that the reason has not said already."""
+    return [note for note in result["notes"] if note not in (result["reason"] or "")]
 
 
 def usage_text(usage: Mapping[str, Any]) -> str:

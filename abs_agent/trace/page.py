@@ -3,15 +3,17 @@
 import base64
 import hashlib
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, UndefinedError
 
+from abs_agent import wording
 from abs_agent.errors import InputError
 from abs_agent.trace.record import Trace
-from abs_agent.wording import alternative_title, answer_grid, cell_text, status_text, usage_text
+
+_PAGE_ROWS, _CELL_ROWS = 1000, 20
 
 
 def trace_page(trace: Trace) -> str:
@@ -44,13 +46,15 @@ def _page(trace: Trace) -> str:
         trace=trace,
         result=trace.result,
         figures=winner.figures if winner and answered else (),
+        figures_of=partial(_figures_of, trace),
+        rows=_PAGE_ROWS,
         data={
             "nodes": [
                 {
                     **node.model_dump(mode="json", exclude={"figures", "answer"}),
                     "figures": list(map(_base64, node.figures)),
                     # As text, because a browser's numbers would change a long ID.
-                    "answer": None if node.answer is None else cell_text(node.answer)[:300],
+                    "answer": None if node.answer is None else wording.cell_text(node.answer)[:300],
                 }
                 for node in trace.nodes
             ],
@@ -62,8 +66,15 @@ def _page(trace: Trace) -> str:
     )
 
 
+def _figures_of(trace: Trace, alternative: Mapping[str, Any]) -> Sequence[bytes]:
+    """Those of the step that a runner-up ends with. Another reading has no step of its own."""
+    ends = (node for node in trace.nodes if node.is_proposal and alternative["code"].endswith(node.step))
+    last = max(ends, key=lambda node: (node.answer == alternative["answer"], len(node.step)), default=None)
+    return last.figures if last and alternative["paths"] else ()
+
+
 def result_html(result: Mapping[str, Any], figures: Sequence[bytes]) -> str:
-    return _render("result.html", result=result, figures=figures)
+    return _render("result.html", result=result, figures=figures, figures_of=lambda _: (), rows=_CELL_ROWS)
 
 
 def stylesheet() -> str:
@@ -85,10 +96,9 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(
-        base64=_base64, cell_text=cell_text, alternative_title=alternative_title, usage_text=usage_text
-    )
-    pages.globals.update(answer_grid=answer_grid, status_text=status_text)
+    pages.filters.update(base64=_base64, cell_text=wording.cell_text, usage_text=wording.usage_text)
+    for name in ("alternative_title", "answer_grid", "shown_alternatives", "shown_notes", "status_text"):
+        pages.globals[name] = getattr(wording, name)
     return pages
 
 

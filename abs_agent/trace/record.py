@@ -47,6 +47,9 @@ class NodeRecord(_Record):
     feedback: str | None
     verifier_replies: list[str] = []
     workings: list[str] = []
+    hints: list[str] = []
+    notes: list[str] = []
+    approach: str | None = None
 
 
 class RoundRecord(_Record):

@@ -75,6 +75,9 @@ class Recorder:
             feedback=node.feedback.message if node.feedback else None,
             verifier_replies=node.verifier_replies,
             workings=list(seen.workings),
+            hints=list(seen.hints),
+            notes=list(seen.notes),
+            approach=node.approach,
         )
 
     def _position(self, prompt: tuple[Message, ...]) -> int:

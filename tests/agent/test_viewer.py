@@ -171,6 +171,50 @@ def test_500_nodes_are_all_there_and_can_be_reached(visit, tmp_path):
     assert 0 <= box["y"] <= 800 and page.evaluate("document.documentElement.scrollWidth") <= 1280
 
 
+def test_keys_need_no_focus_and_arrows_lead_only_to_related_steps(visit, repaired):
+    page = visit(repaired)
+    for keys, node in [(["ArrowLeft"], 1), (["End", "ArrowUp", "ArrowUp", "ArrowRight"], 2), (["n", "p"], 1)]:
+        for key in keys:
+            page.keyboard.press(key)
+        assert page.inner_text("#step h2").startswith(f"Step {node},")
+
+
+def test_every_repair_has_a_line_and_only_feedback_that_was_sent_is_called_so(visit, repaired):
+    page, nodes = visit(repaired), Trace.load(repaired).nodes
+    repairs = [node for node in nodes if node.repairs]
+    assert page.locator("#edges path.repair").count() == len(repairs)
+    assert "merged" in {node.fate for node in repairs}
+    sent = {}
+    for node in (node for node in nodes if node.feedback):
+        page.click(f"#node-{node.id}")
+        sent[node.id] = "Feedback sent" in page.inner_text("#step")
+    assert {id for id in sent if sent[id]} == {node.repairs for node in repairs} < set(sent)
+
+
+def test_on_a_phone_a_large_table_a_tie_and_the_other_answers_can_all_be_read(visit, tmp_path):
+    trace = Trace.load(FIXTURES / "trace-v1.json")
+    rows = [{f"column {c}": f"some words {r}" for c in range(10)} for r in range(200)]
+    others = [
+        {"answer": [7, 30], "labels": ["March", "April"], "confidence": 0, "code": "", "paths": 0},
+        {"answer": [[9.0]], "confidence": 0.5, "code": trace.nodes[0].step, "paths": 1},
+    ]
+    trace.statement = "Which of all these customers is it? " * 8
+    trace.result |= {"status": "contested", "answer": rows, "confidence": 0.5, "alternatives": others}
+    trace.winner = None
+    trace.save(tmp_path / "trace.json")
+    page = visit(tmp_path / "trace.json")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("(h1 => h1.scrollHeight <= h1.clientHeight)(document.querySelector('h1'))")
+    last = page.locator(".finding > .scroll tr").nth(200)
+    assert "words 199" in last.inner_text() and last.bounding_box()["height"] < 40
+    assert page.evaluate("document.documentElement.scrollWidth") == 390 and "tied" in page.inner_text(
+        ".status"
+    )
+    reading, runner_up = page.locator(".other").all()
+    assert reading.inner_text().split() == ["Taken", "the", "other", "way:", "March", "7", "April", "30"]
+    assert runner_up.locator("img").count() == 1
+
+
 def test_a_search_that_failed_before_any_step_says_so(visit, tmp_path):
     Trace(statement="Why?", failure="The key was refused").save(tmp_path / "trace.json")
     page = visit(tmp_path / "trace.json")

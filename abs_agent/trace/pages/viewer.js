@@ -30,6 +30,7 @@ const lastLine = (text) => text.trim().split("\n").pop().slice(0, 200);
 const isScored = (node) => node.trust !== 0 || node.p_correct !== null;
 const isFaulty = (node) => node.error !== null || node.objections.length > 0;
 const isRejected = (node) => node.feedback !== null;
+const isRepaired = (node) => trace.nodes.some((other) => other.repairs === node.id);
 const leaderOf = (node) => nodes.get(node.merged_into) ?? node;
 const sourceOf = (node) => nodes.get(node.repairs ?? node.parent);
 
@@ -90,7 +91,7 @@ function drawEdges() {
   const paths = [];
   for (const node of trace.nodes) {
     const [from, to] = [buttons.get(sourceOf(node)?.id), buttons.get(node.id)];
-    if (!from || !to || (node.fate === "merged" && !winning.has(node.id))) continue;
+    if (!from || !to || (node.fate === "merged" && node.repairs === null && !winning.has(node.id))) continue;
     const [x1, x2] = [from.offsetLeft + from.offsetWidth, to.offsetLeft];
     const path = document.createElementNS(edges.namespaceURI, "path");
     const bend = (x1 + x2) / 2;
@@ -102,7 +103,7 @@ function drawEdges() {
   edges.replaceChildren(...paths);
 }
 
-const block = (title, text) => (text ? [element("h3", "", title), element("pre", "", text)] : []);
+const block = (title, text, kind = "") => (text ? [element("h3", "", title), element("pre", kind, text)] : []);
 
 function exchange(title, prompt, replies) {
   if (prompt === null) return [];
@@ -136,11 +137,14 @@ function describe(node) {
     element("p", "quiet", story.filter(Boolean).join(" ")),
     scores(node),
     ...block("The step", node.step),
-    ...block(node.error !== null ? "It failed" : "What it gave", node.observation || node.answer),
+    ...block(node.error !== null ? "It failed" : "What it gave", node.observation || node.answer, node.error === null ? "aligned" : ""),
     ...node.figures.map(picture),
     ...block("Rows", node.workings.join("\n")),
     ...block("Checks", node.objections.map((objection) => objection.warning).join("\n")),
-    ...block("Feedback for its repair", node.feedback),
+    ...block("What may be amiss", node.hints.join("\n")),
+    ...block("Notes", node.notes.join("\n")),
+    ...block(isRepaired(node) ? "Feedback sent for its repair" : "Why it was rejected", node.feedback),
+    ...block("The approach that it was asked to take", node.approach),
     ...exchange("What was sent to write it", node.prompt, [node.reply]),
     ...exchange("What was sent to judge it", node.verifier_prompt, node.verifier_replies),
   );
@@ -159,21 +163,27 @@ function choose(node, focus = true) {
 
 function neighbour(key) {
   const at = columns.findIndex((members) => members.includes(chosen));
-  const [column, next] = [columns[at], columns[at + 1] ?? []];
+  const column = columns[at];
   const row = column.indexOf(chosen);
-  const children = next.filter((node) => sourceOf(node) === chosen);
+  const children = trace.nodes.filter((node) => sourceOf(node) === chosen);
   return {
     ArrowUp: column[row - 1],
     ArrowDown: column[row + 1],
-    ArrowLeft: sourceOf(chosen) ?? columns[at - 1]?.[0],
-    ArrowRight: children.find((node) => winning.has(node.id)) ?? children[0] ?? next[0],
+    ArrowLeft: sourceOf(chosen),
+    ArrowRight: children.find((node) => winning.has(node.id)) ?? children[0],
     Home: column[0],
     End: column.at(-1),
     w: nodes.get(trace.winner),
-  }[key === "W" ? "w" : key];
+    // A fresh start comes from no step, so no arrow leads to it.
+    n: columns[at + 1]?.[0],
+    p: columns[at - 1]?.[0],
+  }[key.length === 1 ? key.toLowerCase() : key];
 }
 
-document.getElementById("tree").addEventListener("keydown", (event) => {
+document.addEventListener("keydown", (event) => {
+  // A table or the step's details scroll by these keys, and Home and End belong to the page.
+  const isTaken = event.target.closest(".scroll, #step, pre") || (["Home", "End"].includes(event.key) && !event.target.closest("#tree"));
+  if (!chosen || isTaken) return;
   const target = !(event.ctrlKey || event.metaKey || event.altKey) && neighbour(event.key);
   if (target) choose(target);
   if (target || (event.key.startsWith("Arrow") && !event.altKey)) event.preventDefault();

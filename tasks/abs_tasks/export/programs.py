@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,14 @@ from typing import Any
 from abs_agent.errors import InputError
 from abs_agent.files import write_file
 from abs_agent.result import Result
-from abs_agent.wording import cell_text, status_text
+from abs_agent.wording import (
+    alternative_title,
+    answer_grid,
+    cell_text,
+    shown_alternatives,
+    shown_notes,
+    status_text,
+)
 from abs_tasks.sources.files import Tables, read_tables
 from abs_tasks.text.code_blocks import parse
 from abs_tasks.text.escaping import inert, markdown_text
@@ -92,14 +99,24 @@ def _doubts(tables: Tables) -> int:
 
 
 def _account(result: Result) -> list[str]:
-    answer = (
-        "a chart"
-        if result.figures
-        else textwrap.shorten(cell_text(result.answer_json)[:1000], 200, placeholder=" …")
+    shown = result.to_json()
+    return [
+        f"Question: {result.trace.statement}",
+        f"Answer when exported: {'a chart' if result.figures else _one_line(shown)}",
+        f"Status: {result.status}. {status_text(shown)}",
+        *(f"{alternative_title(other)}: {_one_line(other)}" for other in shown_alternatives(shown)),
+        *result.workings,
+        *(f"Note: {note}" for note in shown_notes(shown)),
+    ]
+
+
+def _one_line(of: Mapping[str, Any]) -> str:
+    grid = answer_grid(of, 100)
+    text = (
+        "; ".join(map((", " if grid.header else ": ").join, grid.rows)) if grid else cell_text(of["answer"])
     )
-    notes = (f"Note: {note}" for note in result.notes)
-    status = f"Status: {result.status}. {status_text(result.to_json())}"
-    return [f"Question: {result.trace.statement}", f"Answer when exported: {answer}", status, *notes]
+    is_whole = len(text) <= 200 and not (grid and grid.total > 100)
+    return text if is_whole else textwrap.shorten(f"{text[:1000]} …", 200, placeholder=" …")
 
 
 def _rerun(tables: Tables, call: str) -> str:

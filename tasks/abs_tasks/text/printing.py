@@ -32,16 +32,12 @@ def print_answer(data: object) -> None:
 
 
 def brief(alternative: Mapping[str, Any]) -> str:
-    """Its value, or a table's first rows on lines of their own."""
-    grid = answer_grid(alternative, _BRIEF_ROWS)
+    """What follows its title: the value, or a table's first rows on lines of their own."""
+    answer, grid = alternative["answer"], answer_grid(alternative, _BRIEF_ROWS)
     if grid is None:
-        return (
-            "no answer"
-            if alternative["answer"] is None
-            else shorten(cell_text(alternative["answer"]), _BRIEF_WIDTH)
-        )
-    size = f"the first {_BRIEF_ROWS} of {grid.total:,} rows" * (grid.total > _BRIEF_ROWS)
-    return "\n".join([size, *(f"  {shorten(line, _BRIEF_WIDTH)}" for line in _plain_lines(grid))])
+        return " no answer" if answer is None else f" {shorten(cell_text(answer), _BRIEF_WIDTH)}"
+    rest = [f"and {grid.total - _BRIEF_ROWS:,} more rows"] * (grid.total > _BRIEF_ROWS)
+    return "".join(f"\n  {shorten(line, _BRIEF_WIDTH)}" for line in [*_plain_lines(grid), *rest])
 
 
 def _print_ruled(grid: Grid) -> None:

@@ -57,6 +57,18 @@ def test_a_contested_answer_shows_the_runner_up_and_its_code(capsys):
     assert "Also proposed (40% of the vote): 4\n    answer = df['region'].nunique()" in err
 
 
+def test_an_answer_that_moves_under_another_reading_shows_both_values_and_the_flag(capsys, tmp_path):
+    (tmp_path / "v.csv").write_text("day,n\n03/04/2024,10\n04/03/2024,7\n05/04/2024,20\n06/07/2024,1\n")
+    step = "late = df[df['day'].dt.month > 3]\nanswer = late.groupby(late['day'].dt.month)['n'].sum()"
+    assert ask([step], "--script", str(tmp_path / "a.py"), file=str(tmp_path / "v.csv")) == 0
+    out, err = capsys.readouterr()
+    assert out.split() == ["day", "n", "4", "7", "5", "20", "6", "1"]
+    assert "Taken the other way:\n  4  30\n  7   1\n" in err and "with --dates day-first" in err
+    assert (err.count("late.groupby"), err.count("was assumed"), err.count("of the vote")) == (1, 1, 0)
+    exported = (tmp_path / "a.py").read_text()
+    assert "# Taken the other way: 4: 30; 7: 1\n" in exported and "kept 3 of 4 rows" in exported
+
+
 def test_no_answer_exits_with_3(capsys):
     assert ask(["answer = cannot_answer('No profit column.')"]) == 3
     assert capsys.readouterr().out == "No answer. No profit column.\n"

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from abs_agent.wording import alternative_title, status_text, usage_text
+from abs_agent.wording import alternative_title, shown_alternatives, shown_notes, status_text, usage_text
 from abs_tasks.conversation.blocking import run_blocking
 from abs_tasks.conversation.events import Answered, Notice, RoundProgress, Saved, SourceRead, Update
 from abs_tasks.text.escaping import inert
@@ -21,7 +21,6 @@ from abs_tasks.text.printing import brief, print_answer
 T = TypeVar("T")
 
 NO_ANSWER = 3
-_RUNNERS_UP = 3
 _STATUSES = {"agreed": ("Agreed.", "green"), "contested": ("CONTESTED.", "bold yellow")}
 
 
@@ -95,13 +94,17 @@ class Terminal:
         if result["status"] in _STATUSES:
             name, style = _STATUSES[result["status"]]
             yield f"{name} {status_text(result)}", style
+        for other in shown_alternatives(result):
+            if not other["paths"]:
+                yield f"{alternative_title(other)}:{brief(other)}", "yellow"
         if result["code"]:
             yield _indented(result["code"]), "cyan"
         if result["workings"]:
             yield "\n".join(result["workings"]), ""
-        for other in result["alternatives"][: _RUNNERS_UP if result["status"] != "agreed" else 0]:
-            yield f"{alternative_title(other)}: {brief(other)}\n{_indented(other['code'])}", ""
-        if notes := [note for note in result["notes"] if note != result["reason"] and note not in self._told]:
+        for other in shown_alternatives(result):
+            if other["paths"]:
+                yield f"{alternative_title(other)}:{brief(other)}\n{_indented(other['code'])}", ""
+        if notes := [note for note in shown_notes(result) if note not in self._told]:
             yield "\n".join(f"Note: {note}" for note in notes), "yellow"
         yield usage_text(result["usage"]), "dim"
 
