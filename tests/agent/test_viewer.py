@@ -179,8 +179,15 @@ def test_keys_need_no_focus_and_arrows_lead_only_to_related_steps(visit, repaire
         assert page.inner_text("#step h2").startswith(f"Step {node},")
 
 
-def test_every_repair_has_a_line_and_only_feedback_that_was_sent_is_called_so(visit, repaired):
-    page, nodes = visit(repaired), Trace.load(repaired).nodes
+def test_every_repair_has_a_line_and_only_feedback_that_was_sent_is_called_so(visit, tmp_path):
+    task = Riddle()
+    task.max_steps = 2
+
+    def steps(last):
+        return ["answer 7", "answer 7", "fail again"] if "broke" in last else ["fail"]
+
+    path = searched(tmp_path / "trace.json", task, steps, effort="high")
+    page, nodes = visit(path), Trace.load(path).nodes
     repairs = [node for node in nodes if node.repairs]
     assert page.locator("#edges path.repair").count() == len(repairs)
     assert "merged" in {node.fate for node in repairs}

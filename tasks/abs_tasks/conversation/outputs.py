@@ -45,10 +45,10 @@ class Outputs:
 
     def check(self, inputs: Iterable[Path]) -> None:
         """Raises before the search for a name that could not be used after it."""
-        for path in self.save:
-            from abs_tasks.export.answers import check_format
+        if self.save:
+            from abs_tasks.export.answers import check_formats
 
-            check_format(path)
+            check_formats(self.save)
         check_outputs([*self.save, self.script, self.notebook, self.trace], inputs)
         check_outputs([self.figures and _next_figure(self.figures)])
 

@@ -29,15 +29,15 @@ def save_answer(result: Result, path: str | os.PathLike[str]) -> list[str]:
     return save_value(result.answer, result.figures, result.svg_figures, Path(path))
 
 
-def check_format(path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
+def check_formats(paths: Sequence[Path]) -> None:
+    for path in (path for path in paths if path.suffix.lower() not in FORMATS):
         raise InputError(
             f"Cannot save an answer as {path.name}. End the name with one of {', '.join(FORMATS)}."
         )
 
 
 def save_value(value: object, figures: Sequence[bytes], drawings: Sequence[str], path: Path) -> list[str]:
-    check_format(path)
+    check_formats([path])
     match path.suffix.lower():
         case ".png" | ".svg" as ending:
             return _save_charts(figures if ending == ".png" else drawings, path)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from abs_agent.errors import InputError
 from abs_agent.files import check_outputs, unused_name
-from abs_tasks.export.answers import check_format, save_value
+from abs_tasks.export.answers import check_formats, save_value
 from abs_tasks.sources.files import Tables, read_tables
 from abs_tasks.tables.pandas.script_checks import ScriptChecks, chart_drawings, chart_values
 from abs_tasks.text.escaping import inert
@@ -50,8 +50,7 @@ class Rerun:
         )
         arguments = parser.parse_args()
         try:
-            for path in arguments.save:
-                check_format(path)
+            check_formats(arguments.save)
             check_outputs(arguments.save, map(Path, [sys.argv[0], *(arguments.files or files)]))
             run = cls(arguments.files or files, names, **options)
         except InputError as error:

@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import TypeAlias
 
-import chardet
-
 from abs_agent.errors import InputError
 
 Notes: TypeAlias = str | os.PathLike[str] | None
@@ -42,6 +40,9 @@ def _names_a_file(text: str) -> bool:
 
 
 def _read(path: Path) -> str:
+    # It is slow to import, and most questions have no notes.
+    import chardet
+
     try:
         with path.open("rb") as file:
             data = file.read(4 * MOST_CHARACTERS + 8)

@@ -124,7 +124,7 @@ SHOP = {
 
 def test_a_larger_budget_buys_counts_more_values_and_rows():
     plain, full = described(SHOP), described(SHOP, budget=6000)
-    assert '- "units" (int): -999 to 197\n' in plain and "Depot 19" not in plain and "join" not in plain
+    assert '- "units" (int): -999 to 197\n' in plain and "distinct" not in plain and "join" not in plain
     assert '- "units" (int, 199 distinct, 1 negative, 2 zero): -999 to 197, median about 97.5\n' in full
     assert '- "depot" (text, 20 distinct): ' in full and '"Depot 19"\n' in full
     assert 'top to bottom:\n0,0,"Depot 0",-999\n' in full and '\n199,null,"Depot 19",197\n' in full

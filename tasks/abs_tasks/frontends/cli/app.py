@@ -1,5 +1,6 @@
 """The commands, and how each way of ending becomes an exit code."""
 
+import gc
 import io
 import os
 import signal
@@ -37,7 +38,10 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    # Collecting LiteLLM's objects on the way out takes over a second.
+    gc.freeze()
+    sys.exit(code)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,38 +39,48 @@ def report(
     """
     if not folders:
         raise InputError("Name one or more runs: abs-agent report runs/greedy runs/adaptive")
-    check_outputs([html, csv, markdown, plots and plots / "plot.svg"])
 
     from abs_tasks.evaluation.report.comparison import compare_folders
 
-    comparisons = compare_folders(folders)
-    if plots:
-        _save_plots(comparisons, plots)
-    publish(comparisons, html, csv, markdown)
+    publish(compare_folders(folders), html, csv, markdown, plots)
     return 0
 
 
-def _save_plots(comparisons: Sequence[Comparison], folder: Path) -> None:
+def publish(
+    comparisons: Sequence[Comparison],
+    html: Path | None,
+    csv: Path | None,
+    markdown: Path | None,
+    plots: Path | None = None,
+) -> None:
+    from abs_tasks.evaluation.report.text import as_csv, as_markdown
+
+    text = as_markdown(comparisons)
+    files = [
+        (markdown, text),
+        (csv, as_csv(comparisons)),
+        *(_plot_files(comparisons, plots) if plots else ()),
+    ]
+    outputs = [html, *(path for path, _ in files)]
+    if html:
+        from abs_tasks.evaluation.report.page import question_pages, write_page
+
+        outputs += question_pages(comparisons, html)
+    check_outputs(
+        outputs, [file for each in comparisons for entry in each.entries for file in entry.run.files]
+    )
+    for path, content in files:
+        if path:
+            write_file(path, content)
+    if html:
+        write_page(comparisons, html)
+    print(text, end="")
+
+
+def _plot_files(comparisons: Sequence[Comparison], folder: Path) -> Iterator[tuple[Path, str]]:
     from abs_tasks.evaluation.experiment import folder_name
     from abs_tasks.evaluation.report.plots import plots_of
 
     for number, comparison in enumerate(comparisons, 1):
         for plot in plots_of(comparison):
-            write_file(folder / f"{number}-{folder_name(plot.description).lower()}.svg", plot.svg)
-
-
-def publish(
-    comparisons: Sequence[Comparison], html: Path | None, csv: Path | None, markdown: Path | None
-) -> None:
-    from abs_tasks.evaluation.report.text import as_csv, as_markdown
-
-    text = as_markdown(comparisons)
-    if markdown:
-        write_file(markdown, text)
-    if csv:
-        write_file(csv, as_csv(comparisons))
-    if html:
-        from abs_tasks.evaluation.report.page import write_page
-
-        write_page(comparisons, html)
-    print(text, end="")
+            yield folder / f"{number}-{folder_name(plot.description).lower()}.svg", plot.svg

@@ -45,6 +45,7 @@ def solve(
     """
     search = search or SearchFlags()
     agent, sandbox = search.agent(), search.sandbox()
+    agent.start()
 
     from abs_tasks.conversation.outputs import Outputs
     from abs_tasks.conversation.problems import problem_task
