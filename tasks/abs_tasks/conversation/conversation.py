@@ -46,7 +46,7 @@ class Conversation:
     ) -> None:
         self._sources, self._reading = sources, reading or {}
         self._agent, self._private, self._options = agent, private, sandbox or SandboxOptions()
-        self._notes, self._notes_file = read_notes(notes), notes_file(notes)
+        self._notes, self._notes_file = read_notes(notes), (file := notes_file(notes)) and file.absolute()
         self._tables: Tables | None = None
         self._kernel: tuple[HeldSandbox, asyncio.Task[None]] | None = None
         self._state: Branch | None = None
@@ -101,7 +101,11 @@ class Conversation:
             outputs.check(self._last.trace.input_files)
             await turn.save(self._last, replace(outputs, tables=self.read()))
             if outputs.trace:
-                turn.emit(await to_thread.run_sync(save_trace, self._last.trace, outputs.trace))
+                turn.emit(
+                    await to_thread.run_sync(
+                        save_trace, self._last.trace, outputs.trace, abandon_on_cancel=True
+                    )
+                )
 
     async def aclose(self) -> None:
         """End the kernel and forget the earlier questions. Another question starts afresh."""

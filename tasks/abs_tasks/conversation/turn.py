@@ -21,6 +21,7 @@ from abs_tasks.conversation.events import (
     Failed,
     Notice,
     RoundProgress,
+    Saved,
     StepProgress,
     Update,
     Watcher,
@@ -52,6 +53,7 @@ class CurrentTurn:
     def __init__(self, on_update: Watcher | None, on_event: engine.Listener | None = None) -> None:
         self._on_update, self._on_event = on_update, on_event
         self._round = RoundProgress(0, 0)
+        self._saved: list[Saved] = []
 
     def emit(self, update: Update) -> None:
         if self._on_update:
@@ -64,18 +66,19 @@ class CurrentTurn:
         outputs.check(files)
         result = await agent.solve(task, on_event=self._follow, trace=outputs.trace)
         result.trace.input_files = files
-        notes = await self.save(result, outputs)
-        return replace(result, notes=(*result.notes, *notes))
+        await self.save(result, outputs)
+        return result
 
-    async def save(self, result: Result, outputs: Outputs) -> list[str]:
-        saved = await to_thread.run_sync(outputs.write, result)
-        for update in saved:
+    async def save(self, result: Result, outputs: Outputs) -> None:
+        self._saved = await to_thread.run_sync(outputs.write, result, abandon_on_cancel=True)
+        for update in self._saved:
             self.emit(update)
-        return [update.text for update in saved]
 
     async def end(self, result: Result) -> Result:
+        """The result, with a note on each file."""
+        result = replace(result, notes=(*result.notes, *(update.text for update in self._saved)))
         if self._on_update:
-            self.emit(await to_thread.run_sync(_answered, result))
+            self.emit(await to_thread.run_sync(_answered, result, abandon_on_cancel=True))
         return result
 
     @contextmanager
