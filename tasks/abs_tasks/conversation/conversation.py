@@ -31,7 +31,8 @@ from abs_tasks.text.user_notes import Notes, notes_file, read_notes
 class Conversation:
     """Owns the sources, the agent, the kernel and the earlier turns. Front ends show what `on_update` gets.
 
-    `sources` is what `read_tables` takes, and `reading` its options.
+    `sources` is what `read_tables` takes, and `reading` its options. A `single` conversation has one turn:
+    its prompt has no examples of follow-ups, and its kernel ends with the answer.
     """
 
     def __init__(
@@ -43,8 +44,9 @@ class Conversation:
         notes: Notes = None,
         private: bool = False,
         sandbox: SandboxOptions | None = None,
+        single: bool = False,
     ) -> None:
-        self._sources, self._reading = sources, reading or {}
+        self._sources, self._reading, self._single = sources, reading or {}, single
         self._agent, self._private, self._options = agent, private, sandbox or SandboxOptions()
         self._notes, self._notes_file = read_notes(notes), (file := notes_file(notes)) and file.absolute()
         self._tables: Tables | None = None
@@ -76,21 +78,23 @@ class Conversation:
         on_event: Listener | None = None,
     ) -> Result:
         """A question that gets no answer, or is interrupted, leaves the conversation as it was."""
-        return await self._take_turn(question, outputs, CurrentTurn(on_update, on_event), single=False)
-
-    async def answer_once(
-        self,
-        question: str,
-        outputs: Outputs,
-        *,
-        on_update: Watcher | None = None,
-        on_event: Listener | None = None,
-    ) -> Result:
-        """The only turn. Its prompt has no examples of follow-ups, and the kernel ends with it."""
-        try:
-            return await self._take_turn(question, outputs, CurrentTurn(on_update, on_event), single=True)
-        finally:
-            await self.aclose()
+        turn = CurrentTurn(on_update, on_event)
+        with turn.reporting_failure():
+            if self._is_asking:
+                raise InputError(
+                    "A conversation takes one question at a time. Wait for the last one's answer."
+                )
+            self._is_asking, goes_on = True, not self._single
+            try:
+                self._last = await self._solve(question, outputs, turn)
+            except SandboxError:
+                goes_on = False
+                raise
+            finally:
+                self._is_asking = False
+                if not goes_on:
+                    await self.aclose()
+        return await turn.end(self._last)
 
     async def save(self, outputs: Outputs, *, on_update: Watcher | None = None) -> None:
         """Save the last answer. Its trace is saved as a page if the name ends in .html."""
@@ -116,23 +120,7 @@ class Conversation:
                 with anyio.CancelScope(shield=True):
                     await asyncio.wait([kernel[1]])
 
-    async def _take_turn(self, question: str, outputs: Outputs, turn: CurrentTurn, *, single: bool) -> Result:
-        with turn.reporting_failure():
-            if self._is_asking:
-                raise InputError(
-                    "A conversation takes one question at a time. Wait for the last one's answer."
-                )
-            self._is_asking = True
-            try:
-                self._last = await self._solve(question, outputs, turn, single)
-            except SandboxError:
-                await self.aclose()
-                raise
-            finally:
-                self._is_asking = False
-        return await turn.end(self._last)
-
-    async def _solve(self, question: str, outputs: Outputs, turn: CurrentTurn, single: bool) -> Result:
+    async def _solve(self, question: str, outputs: Outputs, turn: CurrentTurn) -> Result:
         held = await self._open(turn)
         task = FollowUp(
             self.read(),
@@ -140,7 +128,7 @@ class Conversation:
             held=held,
             start=self._state,
             turns=self._turns,
-            single=single,
+            single=self._single,
             notes=self._notes,
             private=self._private,
             sandbox=self._options,

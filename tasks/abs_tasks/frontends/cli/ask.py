@@ -62,8 +62,10 @@ def ask(
     from abs_tasks.frontends.cli.terminal import Terminal
 
     options = (reading or ReadingFlags()).options()
-    conversation = Conversation(files, agent, reading=options, notes=notes, private=private, sandbox=sandbox)
+    conversation = Conversation(
+        files, agent, reading=options, notes=notes, private=private, sandbox=sandbox, single=True
+    )
     outputs = Outputs(save=save, script=script, notebook=notebook, trace=trace, keeps_chart=True)
     terminal = Terminal(as_json=json)
-    terminal.run(conversation.answer_once, question, outputs)
+    terminal.run(conversation.answer, question, outputs)
     return terminal.print_answer()

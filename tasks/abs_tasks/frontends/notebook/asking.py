@@ -37,10 +37,11 @@ async def ask_async(
     `on_update` is called with each event of `abs_tasks.conversation.events`, which are plain JSON, and
     `on_event` with the search's own. `agent_options` are those of `Agent`: `model`, `budget` and so on.
     """
-    only = core.Conversation(tables, Agent(**agent_options), notes=notes, private=private, sandbox=sandbox)
+    agent = Agent(**agent_options)
+    only = core.Conversation(tables, agent, notes=notes, private=private, sandbox=sandbox, single=True)
     outputs = Outputs.named(save, script=script, notebook=notebook, trace=trace)
     with cell_progress(on_update, on_event) as show:
-        return await only.answer_once(question, outputs, on_update=show, on_event=on_event)
+        return await only.answer(question, outputs, on_update=show, on_event=on_event)
 
 
 def ask(tables: Any, question: str, **options: Any) -> Result:
