@@ -26,15 +26,17 @@ class DrawPlanner:
     def after(self, kept: Sequence[Node]) -> list[Draw]:
         beam = [node for node in kept if not node.is_finished]
         goes_on = any(node.is_accepted for node in beam)
-        # An approach that is still under way will be the second opinion.
-        wants_fresh = not goes_on or (self._search.proposals and not self.is_varied)
-        draws = []
-        # Fresh samples come first for the allowance: only they are independent of what went before.
-        if self._settings.fresh_samples and wants_fresh:
-            draws.append(Draw(None, self._allow(max(len(kept), 2))))
-        for node in beam:
-            next_steps = len(node.members) if self.is_varied else self._settings.samples
-            draws.append(Draw(node, next_steps if node.is_accepted else self._allow(self._repairs)))
+        fresh = max(len(kept), 2) if self._settings.fresh_samples else 0
+        if self.is_varied:
+            # Each approach goes on, or is repaired, by itself, so they are each other's second opinion.
+            draws = [
+                self._from(node, len(node.members), min(len(node.members), self._repairs)) for node in beam
+            ]
+            draws.append(Draw(None, 0 if goes_on else self._allow(fresh)))
+        else:
+            # Fresh samples come first for the allowance: only they are independent of what went before.
+            draws = [Draw(None, self._allow(fresh) if self._search.proposals or not goes_on else 0)]
+            draws += [self._from(node, self._settings.samples, self._repairs) for node in beam]
         return [draw for draw in draws if draw.samples]
 
     def last_repair(self, node: Node) -> list[Draw]:
@@ -66,6 +68,9 @@ class DrawPlanner:
             counts = Counter(itertools.islice(turns, draw.samples))
             dealt += [replace(draw, samples=count, approach=approach) for approach, count in counts.items()]
         return dealt
+
+    def _from(self, node: Node, next_steps: int, repairs: int) -> Draw:
+        return Draw(node, next_steps if node.is_accepted else self._allow(repairs))
 
     @property
     def _can_repair(self) -> bool:

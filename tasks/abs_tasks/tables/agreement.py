@@ -1,14 +1,13 @@
 """When the answers to one table question count as the same answer."""
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from abs_tasks.tables.intent import asked_decimals
+from abs_tasks.tables.intent import asked_decimals, asks_for_order, asks_for_share
 from abs_tasks.text.code_blocks import parse
 from abs_tasks.values import has_labels
 from abs_tasks.values.meaning import Convert, same_meaning
@@ -70,18 +69,3 @@ def _names(value: object) -> list[str] | None:
     if not is_list or has_labels(value) or not all(isinstance(cell, str) for cell in value):  # type: ignore[attr-defined]
         return None
     return sorted(cell.strip() for cell in value)  # type: ignore[attr-defined]
-
-
-_ORDER = re.compile(
-    r"(?i)\b(?:rank(?:ed|ing)?|sort(?:ed)?|ordered by|in (?:\w+ )?order|order (?:the|them|by)"
-    r"|(?:a|de)scending|chronological(?:ly)?|alphabetical(?:ly)?|(?:\w+est|most|least) (?:to \w+|first))\b"
-)
-_SHARE = re.compile(r"(?i)%|\b(?:share|per ?cent(?:age)?|proportion|fraction|rate|growth|margin)s?\b")
-
-
-def asks_for_order(question: str) -> bool:
-    return bool(_ORDER.search(question))
-
-
-def asks_for_share(question: str) -> bool:
-    return bool(_SHARE.search(question))

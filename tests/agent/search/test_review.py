@@ -88,6 +88,12 @@ async def test_a_doubt_that_stands_after_one_repair_is_contested(repair, effort)
     assert REASON in result.reason and result.reason in result.notes
 
 
+async def test_a_mistake_that_both_approaches_make_is_repaired_by_each():
+    model = Scripted(lambda last: ["answer 7"] if "It broke." in last else ["fail"])
+    result = await Agent(model).solve(Varied())
+    assert (result.status, result.answer, len(model.judged)) == ("agreed", "7", 1)
+
+
 async def test_a_review_that_was_lost_does_not_pass():
     model = Scripted(lambda last: ["answer 7"], lambda shown: CallFailed("The line dropped."))
     result = await Agent(model).solve(Riddle())
