@@ -5,7 +5,6 @@ import io
 import json
 import zipfile
 
-import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
@@ -13,22 +12,9 @@ import pytest
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits, read_tables
-from tests.tasks.reading.results import doubts, kinds, values
+from tests.tasks.reading.results import doubts, kinds, values, workbook
 
 FRAME = pd.DataFrame({"k": ["a", "b"], "x": [1.234, 2.125]})
-
-
-def workbook(edit=None, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    if edit:
-        edit(book)
-    book.save(content := io.BytesIO())
-    return content.getvalue()
 
 
 def archive(members):
@@ -210,6 +196,7 @@ def test_bad_files_get_one_clear_line(read, name, content, reason):
         ("FILE_BYTES", "t.csv", b"x\n1\n", "bytes is"),
         ("UNPACKED_BYTES", "t.csv.gz", gzip.compress(b"x\n1\n"), "bytes unpacked is"),
         ("UNPACKED_BYTES", "t.xlsx", workbook(t=[["x"], [1]]), "bytes unpacked is"),
+        ("JSON_DOCUMENT_BYTES", "t.json", b'{"x": [1]}', "JSON Lines is"),
         ("SHEETS", "t.xlsx", workbook(a=[], b=[]), "sheets is"),
         ("COLUMNS", "t.parquet", FRAME.to_parquet(), "columns is"),
     ],

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from abs_tasks.sources.files import assemble, table_from_cells
+from abs_tasks.sources.files import survey, table_from_cells
 from tests.tasks.reading.results import doubts, kinds, values
 
 
@@ -119,10 +119,11 @@ def test_a_count_of_days_is_a_date_only_under_such_a_name():
     assert values(column(45292, name="Sales to date"), "Sales to date") == [45292]
 
 
-def test_offsets_are_kept_when_they_agree_and_become_utc_when_not():
+def test_offsets_are_kept_when_they_agree_and_doubted_when_not():
     assert values(column("2024-01-31T23:30:00+05:30"), "x")[0].hour == 23
     mixed = column("2024-01-01T12:00+01:00", "2024-07-01T12:00+02:00")
-    assert [moment.hour for moment in values(mixed, "x")] == [11, 10]
+    assert [moment.hour for moment in values(mixed, "x")] == [12, 12]
+    assert [moment.hour for moment in values(mixed.doubts[0].read(), "x")] == [11, 10]
     assert "UTC" in mixed.notes[0]
 
 
@@ -146,5 +147,5 @@ def test_markers_can_be_added_and_switched_off(read):
 def test_the_shortcut_for_long_columns_changes_nothing(monkeypatch, usual, late):
     cells = [usual] * 30 + [late]
     full = column(*cells)
-    monkeypatch.setattr(assemble, "SAMPLE_ROWS", 10)
+    monkeypatch.setattr(survey, "SAMPLE_ROWS", 10)
     assert column(*cells) == full

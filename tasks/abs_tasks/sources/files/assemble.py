@@ -3,44 +3,23 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files.body import filled_counts, next_table, records
-from abs_tasks.sources.files.columns import Column, typed_column, undisguised, without_listed
-from abs_tasks.sources.files.conventions import decimal_mark
-from abs_tasks.sources.files.grid import (
-    Floats,
-    Grid,
-    Mask,
-    Row,
-    Texts,
-    blanks,
-    examples,
-    in_parallel,
-    select,
-    spread,
-    texts_of,
-)
-from abs_tasks.sources.files.header import (
-    ROWS_SEARCHED,
-    Header,
-    filled,
-    find_header,
-    joined_names,
-    unique_names,
-)
+from abs_tasks.sources.files.columns import Column
+from abs_tasks.sources.files.conventions import Customs, customs_of
+from abs_tasks.sources.files.grid import Grid, Mask, Texts, blanks, examples, in_parallel, mask_of, select
+from abs_tasks.sources.files.header import ROWS_SEARCHED, find_header, joined_names, unique_names
 from abs_tasks.sources.files.notes import Notes, count
-from abs_tasks.sources.files.numbers import number_form, to_floats
 from abs_tasks.sources.files.options import Options
-from abs_tasks.sources.files.plain import SAMPLE_ROWS, plain_values
-from abs_tasks.sources.files.survey import Survey, customs_of, may_hold_values, survey_of
-from abs_tasks.sources.files.totals import Ledger, stands_out, total_rows
-
-_LABEL_COLUMNS = 8
-_AMOUNT_COLUMNS = 12
+from abs_tasks.sources.files.survey import survey_of, surveyed
+from abs_tasks.sources.files.totals import AMOUNT_COLUMNS, LABEL_COLUMNS, total_rows
 
 
 class NoRows(InputError):
@@ -51,119 +30,114 @@ class NoRows(InputError):
 def tables_in(
     grid: Grid, options: Options, notes: Notes, another: Callable[[], Notes]
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The tables in a grid, top to bottom. The grid is used up, to free each column once it is read."""
-    skipped = options.skip_rows or 0
+    """The tables in a grid, top to bottom."""
+    grid = grid.part(options.skip_rows or 0)
+    grid = grid.transposed() if options.transpose else grid
     while True:
-        head = grid.rows(skipped, skipped + ROWS_SEARCHED + (options.header_rows or 0))
-        if not any(map(any, head)) and (written := np.flatnonzero(filled_counts(grid)[skipped:])).size:
-            skipped += int(written[0])
-            continue
-        header = find_header(head, options)
-        body = grid.part(skipped + header.stop)
-        counts = filled_counts(body)
+        counts = filled_counts(grid)
         if not counts.any():
             raise NoRows
-        above, lines = head[: header.stop], head[header.start : header.stop]
-        names = joined_names(lines) or [""] * len(grid.columns)
-        _note_header(head, header, options, notes)
-        grid.columns.clear()
-        end = None if options.keep_rows else next_table(body, counts, above)
+        grid, counts = grid.part(first := int((counts > 0).argmax())), counts[first:]
+        head = grid.rows(0, ROWS_SEARCHED + (options.header_rows or 0))
+        header, start = find_header(head, options, notes)
+        body, counts, above = grid.part(start), counts[start:], head[: header.stop]
+        if not counts.any():
+            raise NoRows
+        end = None if options.keep_rows else next_table(body, counts, above, options, notes)
         if end is not None:
-            grid, body, counts = body.part(end), body.part(0, end), counts[:end]
-        keep = np.ones(len(body), bool) if options.keep_rows else records(body, counts, above, lines, notes)
-        yield notes.table, frame_of(body, names, keep, options, notes, from_grid=True)
+            grid, body, counts = body.part(end), body.part(0, end - 1), counts[: end - 1]
+        keep = np.ones(len(body), bool) if options.keep_rows else records(body, counts, above, options, notes)
+        written = joined_names(head[header]) or [""] * len(body.columns)
+        yield notes.table, frame_of(_used(body, written, keep, options, notes), written, keep, options, notes)
         if end is None:
             return
-        first, notes, skipped = notes.table, another(), 0
-        what = f"a separate table, which starts at row {grid.first_row + 1:,}, under {first}"
+        table, notes = notes.table, another()
+        what = f"a separate table, which starts at row {grid.first_row + 1:,}, under {table}"
         notes.add("tables", what, "Pass --keep-rows to read them as one.")
 
 
-def _note_header(head: Sequence[Row], header: Header, options: Options, notes: Notes) -> None:
-    if titles := [" ".join(filled(row)) for row in head[: header.start] if any(row)]:
-        what = f"left out {count(len(titles), 'row')} above the table"
-        notes.add("titles", what, "Pass --skip-rows to say where it starts.", values=titles)
-    if options.header_rows is not None:
-        return
-    if header.start == header.stop:
-        what = "the first row looks like data, so the columns are named by position"
-        if header.doubtful:
-            notes.doubt("header", what, ("header_rows", 0), ("header_rows", 1), filled(head[header.start]))
-        else:
-            notes.add("header", what, "Pass --header-rows 1 if not.", values=filled(head[header.start]))
-    elif header.stop - header.start > 1:
-        what = f"the column names join {header.stop - header.start} header rows"
-        notes.add("header", what, "Pass --header-rows if not.")
-
-
-def frame_of(
-    body: Grid,
-    written: Sequence[str],
-    keep: Mask,
-    options: Options,
-    notes: Notes,
-    *,
-    from_grid: bool = False,
-) -> pd.DataFrame:
-    """The typed table of the kept rows, less totals. The grid is used up."""
-    if not keep.any():
-        raise NoRows
-    keep[total_rows(_ledger(body, keep, options), options, notes)] = False
-    keeps_all = not from_grid or "*" in options.text
-    places = [
-        at for at, name in enumerate(written) if name or keeps_all or (keep & ~blanks(body.columns[at])).any()
-    ]
-    names = column_names([written[at] for at in places], notes)
-    if from_grid and body.delimiter and any(written):
-        _note_overflow(body, written, places, keep, notes)
-    texts = {}
-    for at, name in zip(places, names, strict=True):
-        texts[name] = without_listed(select(body.columns[at], keep), options, notes.about(name))
-        body.columns[at] = None
-    stored = {name for at, name in zip(places, names, strict=True) if at in body.stored_numbers}
-    columns = _typed_columns(texts, stored, body.delimiter, options, notes)
-    added = [
-        (f"{name} (text)", column.strays)
-        for name, column in zip(names, columns, strict=True)
-        if column.strays is not None
-    ]
-    arrays = [column.values for column in columns] + [strays for _, strays in added]
-    return pd.DataFrame(
-        dict(zip(unique_names(names + [name for name, _ in added]), arrays, strict=True)), copy=False
-    )
-
-
-def _typed_columns(
-    texts: dict[str, Texts], stored: set[str], delimiter: str | None, options: Options, notes: Notes
-) -> list[Column]:
-    names, rows = list(texts), max(map(len, texts.values()), default=0)
-
-    # Each column has its own notes, so that their order does not depend on which thread ends first.
-    own = {name: Notes(notes.table, [], name) for name in names}
-    done: dict[str, Column] = {}
-
-    def survey(name: str) -> Survey | None:
-        asked = name in options.numbers
-        if not asked and (options.keeps_as_text(name) or not may_hold_values(texts[name])):
-            return None
-        if rows > SAMPLE_ROWS and not asked and options.decimal != "comma":
-            sample = survey_of(
-                texts_of(texts[name][:SAMPLE_ROWS].to_pylist()), options, stored=name in stored
+def _used(body: Grid, written: list[str], keep: Mask, options: Options, notes: Notes) -> Grid:
+    """Empty columns with no name are marked None. Rows that run past the header may be shifted."""
+    columns, beyond = list(body.columns), max((at for at, name in enumerate(written) if name), default=None)
+    for at in (at for at, name in enumerate(written) if not name):
+        if not (used := keep & ~blanks(columns[at])).any():
+            columns[at] = columns[at] if "*" in options.text else None
+        elif body.delimiter and beyond is not None and at > beyond:
+            what = f"{count(int(used.sum()), 'row')} with more cells than the header has names"
+            what += (
+                f", from row {body.first_row + int(used.argmax()) + 1:,}; cells may be in the wrong column"
             )
-            if (values := plain_values(texts[name], sample)) is not None:
-                done[name] = Column(values if values.dtype.kind == "M" else undisguised(values, own[name]))
-                del texts[name]
-                return sample
-        return survey_of(texts[name], options, stored=name in stored)
+            fix, beyond = "Quote cells that hold the delimiter, name the column, or pass --delimiter.", None
+            notes.add("ragged", what, fix, values=examples(columns[at], used), ambiguous=True)
+    return replace(body, columns=columns)
 
-    def column(name: str) -> Column:
-        return done.get(name) or typed_column(texts.pop(name), surveys.pop(name), customs, options, own[name])
 
-    surveys = dict(zip(names, in_parallel(survey, names, rows), strict=True))
-    customs = customs_of([each for each in surveys.values() if each], delimiter)
-    columns = in_parallel(column, names, rows)
-    notes.decisions.extend(decision for each in own.values() for decision in each.decisions)
-    return columns
+def frame_of(body: Grid, written: Sequence[str], keep: Mask, options: Options, notes: Notes) -> pd.DataFrame:
+    """The typed table of the kept rows, less totals."""
+    if not (rows := int(np.count_nonzero(keep))):
+        raise NoRows
+    places = [at for at, texts in enumerate(body.columns) if texts is not None]
+    names = column_names([written[at] for at in places], notes)
+
+    def column_at(place: tuple[int, str]) -> Column:
+        # Each column has its own notes, so that their order does not depend on which thread ends first.
+        own = Notes(notes.table, [], place[1])
+        texts = select(body.columns[place[0]], keep)
+        texts = pc.if_else(listed(texts, options, own), "", texts) if options.missing else texts
+        survey = survey_of(texts, options, asked=place[1] in options.numbers)
+        return Column(texts, survey, body.stored.get(place[0]), options, own)
+
+    def customs() -> Customs:
+        stored = {each.name for each in columns if each.stored == "fractions"}
+        return customs_of({each.name: each.survey for each in columns if each.survey}, stored, body)
+
+    columns = in_parallel(column_at, list(zip(places, names, strict=True)), rows)
+    shares = [each.survey.share(each.survey.numbers) if each.survey else 0 for each in columns]
+    numeric = [each for each, share in zip(columns, shares, strict=True) if share > 0.5][-AMOUNT_COLUMNS:]
+    labels = [
+        each.texts
+        for each, share in zip(columns, shares, strict=True)
+        if share < 1 and not (each.survey and each.survey.plain is not None and rows > 20_000)
+    ]
+    known = customs()
+    totals = total_rows(
+        labels[:LABEL_COLUMNS],
+        lambda: in_parallel(lambda each: each.floats(known), numeric, rows),
+        rows,
+        options,
+        notes,
+    )
+    if totals:
+        (keep := np.ones(rows, bool))[totals] = False
+        for each in columns:
+            each.texts = select(each.texts, keep)
+            if each.survey and each.survey.plain is None:
+                each.survey = surveyed(each.survey.shapes.only(keep), options)
+            else:
+                each.survey = survey_of(each.texts, options)
+        known = customs()
+    typed = in_parallel(lambda each: each.typed(known, body), columns, rows)
+    notes.decisions.extend(decision for each in columns for decision in each.notes.decisions)
+    added = {
+        f"{name} (text)": each.strays
+        for name, each in zip(names, typed, strict=True)
+        if each.strays is not None
+    }
+    arrays = [*(each.values for each in typed), *added.values()]
+    return pd.DataFrame(dict(zip(unique_names([*names, *added]), arrays, strict=True)), copy=False)
+
+
+def listed(texts: Texts, options: Options, notes: Notes) -> Mask:
+    """The cells that the user says are missing. A listed -999 is also -999.0."""
+    numbers = [value for value in options.missing if re.fullmatch(r"-\d+", value)]
+    values = [
+        *options.missing,
+        *(f"{value}{mark}{'0' * size}" for value in numbers for mark in ".," for size in (1, 2, 3)),
+    ]
+    if (where := mask_of(pc.is_in(pc.utf8_trim_whitespace(texts), pa.array(values)))).any():
+        what = f"{count(int(where.sum()), 'cell')} set to missing, as asked"
+        notes.add("missing", what, values=examples(texts, where))
+    return where
 
 
 def column_names(written: Sequence[str], notes: Notes) -> list[str]:
@@ -177,58 +151,3 @@ def column_names(written: Sequence[str], notes: Notes) -> list[str]:
         if old and old != new:
             notes.about(new).add("names", "numbered, because an earlier column has the same name")
     return names
-
-
-def _note_overflow(body: Grid, written: Sequence[str], places: list[int], keep: Mask, notes: Notes) -> None:
-    """A few rows that run past the header usually hold an unquoted delimiter, which shifts their cells."""
-    beyond = max(at for at, name in enumerate(written) if name) + 1
-    extra = [at for at in places if at >= beyond and (keep & ~blanks(body.columns[at])).any()]
-    if extra:
-        long = keep & ~blanks(body.columns[extra[0]])
-        what = f"{count(int(long.sum()), 'row')} with more cells than the header has names"
-        what += f", from row {body.first_row + int(long.argmax()) + 1:,}; cells may be in the wrong column"
-        fix = "Quote cells that hold the delimiter, name the column, or pass --delimiter."
-        notes.add("ragged", what, fix, values=examples(body.columns[extra[0]], long), ambiguous=True)
-
-
-def _ledger(body: Grid, keep: Mask, options: Options) -> Ledger:
-    samples = [spread(column, 60) for column in body.columns]
-    numeric = [
-        at
-        for at, cells in enumerate(samples)
-        if sum(bool(number_form(cell)) for cell in cells) > len(cells) / 2
-    ]
-    tail = body.rows_at(np.flatnonzero(keep)[-12:])
-    worded = {at for row in tail[-3:] for at, cell in enumerate(row) if cell[:1].isalpha()}
-    labels = [at for at, cells in enumerate(samples) if cells and (at not in numeric or at in worded)]
-
-    def amounts() -> list[Floats]:
-        surveys = in_parallel(
-            lambda at: survey_of(body.columns[at], options, stored=at in body.stored_numbers),
-            numeric[-_AMOUNT_COLUMNS:],
-            len(keep),
-        )
-        customs = customs_of(surveys, body.delimiter)
-        return in_parallel(
-            lambda each: to_floats(
-                each.shapes, each.numbers, decimal_mark(each, customs, options, Notes(""))
-            ),
-            surveys,
-            len(keep),
-        )
-
-    texts: list[Texts] = [body.columns[at] for at in labels[:_LABEL_COLUMNS]]
-    unnamed = any(not tail[-1][at] and all(row[at] for row in tail[:-1]) for at in [0, *labels[:1]])
-    large = any(stands_out(sizes) for at in numeric[-_AMOUNT_COLUMNS:] if (sizes := _sizes(tail, at)))
-    return Ledger(texts, amounts, keep, unnamed or (bool(labels) and large))
-
-
-def _sizes(rows: Sequence[Row], at: int) -> list[float]:
-    """A column's numbers with their marks ignored, which is enough to see whether the last stands out."""
-    forms = [number_form(row[at]) for row in rows]
-    if forms[-1] is None:
-        return []
-    wholes = [
-        (form, re.sub(r"\D", "", re.sub(r"[.,](?:\d\d?|\d{4,})$", "", form.digits))) for form in forms if form
-    ]
-    return [float(whole or 0) * (-1 if form.sign in ("-", "()") else 1) for form, whole in wholes]

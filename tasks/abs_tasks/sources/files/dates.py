@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -66,8 +66,8 @@ class DateForm:
     """How many characters stand before the time of day."""
     needs_order: bool
     """Whether day and month are both numbers and come before the year."""
-    dotted: bool
-    """Whether points stand between them, which is a day-first custom."""
+    gap: str
+    """What stands between them."""
     short_year: bool
     """Whether the year has two digits."""
     zoned: bool
@@ -86,24 +86,24 @@ def date_form(cell: str) -> DateForm | None:
     length = clock.start() if clock else len(cell)
     if not (fields := _day_fields(cell[:length])):
         return None
-    dotted, zoned = "." in fields.get("gap", ""), bool(clock and clock["zone"])
-    return DateForm(length, "first" in fields, dotted, len(fields["year"]) == 2, zoned)
+    gap, zoned = fields.get("gap", "")[:1], bool(clock and clock["zone"])
+    return DateForm(length, "first" in fields, gap, len(fields["year"]) == 2, zoned)
 
 
-def date_forms(shapes: Shapes) -> dict[int, DateForm]:
-    return {shape: form for shape, text in enumerate(shapes.forms) if (form := date_form(text))}
-
-
-def parse_day(text: str, order: DateOrder) -> dt.date | None:
+def _parse_day(text: str, order: DateOrder, latest: int = 2068) -> dt.date | None:
     if not (fields := _day_fields(text)):
         return None
-    if "first" in fields:
-        day, month = (fields["first"], fields["second"])[:: 1 if order == "day-first" else -1]
-    else:
+    if "first" not in fields:
         day, month = fields["day"], fields.get("month") or str(_MONTHS.get(fields["name"].lower(), 0))
+    elif order == "year-first":
+        day, month, fields["year"] = fields["year"], fields["second"], fields["first"]
+    else:
+        day, month = (fields["first"], fields["second"])[:: 1 if order == "day-first" else -1]
     year = int(fields["year"])
     if len(fields["year"]) == 2:
-        year += 2000 if year < 69 else 1900
+        year = latest - (latest - year) % 100
+    elif len(fields["year"]) == 1:
+        return None
     try:
         return dt.date(year, int(month), int(day))
     except ValueError:
@@ -137,21 +137,16 @@ def _encoded(texts: Texts, start: int, stop: int) -> tuple[list[str], Any]:
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
 
-def order_evidence(shapes: Shapes, forms: Mapping[int, DateForm]) -> dict[str, str]:
-    """An example of a date that reads only "day-first", only "month-first", or differently "either" way."""
-    evidence: dict[str, str] = {}
-    unordered = {shape: form for shape, form in forms.items() if form.needs_order}
-    for length, where in _batches(shapes, unordered):
-        for text in pc.unique(pc.utf8_slice_codeunits(select(shapes.texts, where), 0, length)).to_pylist():
-            by_day, by_month = parse_day(text, "day-first"), parse_day(text, "month-first")
-            if by_day != by_month:
-                evidence.setdefault(
-                    "either" if by_day and by_month else "day-first" if by_day else "month-first", text
-                )
-    return evidence
+def day_readings(shapes: Shapes, forms: Mapping[int, DateForm]) -> dict[str, list[Any]]:
+    """Each day that needs an order, as it reads day-first, month-first and year-first, or None."""
+    batches = _batches(shapes, {shape: form for shape, form in forms.items() if form.needs_order})
+    days = (day for length, where in batches for day in _encoded(select(shapes.texts, where), 0, length)[0])
+    return {day: [_parse_day(day, order) for order in get_args(DateOrder)] for day in days}
 
 
-def to_datetimes(shapes: Shapes, forms: Mapping[int, DateForm], order: DateOrder) -> tuple[Any, set[int]]:
+def to_datetimes(
+    shapes: Shapes, forms: Mapping[int, DateForm], order: DateOrder, latest: int, clock: str | None
+) -> tuple[Any, set[int]]:
     """The time in each cell that has one of these forms, NaT for the rest, and the offsets from UTC seen."""
     values = np.full(len(shapes.codes), np.datetime64("NaT", "us"))
     if all(ISO.fullmatch(shapes.forms[shape]) for shape in forms):
@@ -166,14 +161,13 @@ def to_datetimes(shapes: Shapes, forms: Mapping[int, DateForm], order: DateOrder
     for length, where in _batches(shapes, forms):
         texts = select(shapes.texts, where)
         days, codes = _encoded(texts, 0, length)
-        times = np.array([parse_day(day, order) for day in days], "datetime64[us]")[codes]
+        times = np.array([_parse_day(day, order, latest) for day in days], "datetime64[us]")[codes]
         written, codes = _encoded(texts, length, 1000)
         clocks = [_parse_clock(text) for text in written]
         offsets |= {offset for _, offset in clocks}
-        values[where] = (
-            times + np.array([since - np.timedelta64(ahead, "m") for since, ahead in clocks])[codes]
-        )
-    if not any(form.zoned for form in forms.values()):
-        return values, set()
-    zone = dt.timezone(dt.timedelta(minutes=min(offsets))) if len(offsets) == 1 else dt.UTC
-    return pd.DatetimeIndex(values, tz="UTC").tz_convert(zone).array, offsets
+        since = [since - np.timedelta64(ahead * (clock == "utc"), "m") for since, ahead in clocks]
+        values[where] = times + np.array(since)[codes]
+    if len(offsets) > 1 or not any(form.zoned for form in forms.values()):
+        return values, offsets  # A column has one time zone or none.
+    zone = dt.timezone(dt.timedelta(minutes=min(offsets)))
+    return pd.DatetimeIndex(values, tz="UTC" if clock == "utc" else zone).tz_convert(zone).array, offsets

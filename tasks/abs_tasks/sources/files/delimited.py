@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
-from abs_tasks.sources.files.grid import Grid, Row, grid_of_text, matching, texts_of
+from abs_tasks.sources.files.grid import Grid, Row, grid_of_values, matching, texts_of
 from abs_tasks.sources.files.notes import Notes, count
 from abs_tasks.sources.files.numbers import number_form
 from abs_tasks.sources.files.options import Options
@@ -28,6 +28,7 @@ SMALL_FILE_BYTES = 2**18
 _BLOCK = 2**18
 _SNIFFED_LINES = 80
 _SNIFFED_CHARACTERS = 24_000
+_DELIMITERS = ",;\t|"
 _END = "\uffff"
 # With DOS and mainframe code pages in the running, a few accents among numbers are taken for Hebrew.
 _ERA = chardet.EncodingEra.MODERN_WEB
@@ -50,6 +51,8 @@ def encoding_of(path: Path, options: Options, notes: Notes) -> str:
         # Only the part with letters beyond ASCII says anything, and it may come late.
         blocks = chain([first], iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b""))
         telling = next((block for block in blocks if not block.isascii()), first)
+    if b"\0" not in telling and telling.decode(errors="ignore").encode().startswith(telling[:-3] or telling):
+        return "utf-8-sig"  # Other text is almost never valid UTF-8, and chardet is slow to start.
     # Digits and repeats would drown the few words that tell code pages apart.
     header, *lines = telling.splitlines() or [b""]
     wording = b" ".join([header, *(line for line in lines if not line.isascii())])
@@ -86,7 +89,7 @@ def read_delimited(path: Path, encoding: str, options: Options, notes: Notes) ->
             file.seek(0)
             if declared:
                 file.readline()
-            grid = grid_of_text(_split(file, dialect))
+            grid = grid_of_values(_split(file, dialect))
     _note_swallowed_rows(grid, dialect, notes)
     if len(grid.columns) == 1 and not options.delimiter:
         _note_spaces(grid, notes)
@@ -104,11 +107,10 @@ def _dialect(sample: str, options: Options, notes: Notes) -> _Dialect:
     while len(lines) > 20 and sum(map(len, lines)) > _SNIFFED_CHARACTERS:
         del lines[1]  # The later lines are the likelier to be records.
     text = "".join(lines).replace("\0", "")
-    candidates = [options.delimiter] if options.delimiter else [",", ";", "\t", "|"]
-    found = clevercsv.Detector().detect(text, delimiters=candidates) if text.strip() else None
-    delimiter = options.delimiter or (found and found.delimiter) or ","
-    if not options.delimiter and delimiter == "," and _is_one_column_of_numbers(lines):
-        delimiter = "\t"
+    candidates = [options.delimiter] if options.delimiter else _delimiters(text)
+    is_open = len(candidates) > 1 or "'" in text or "\\" in text
+    found = clevercsv.Detector().detect(text, delimiters=candidates) if is_open and text.strip() else None
+    delimiter = (found and found.delimiter) or candidates[0]
     # A sample without quotes says nothing about the rest of the file, so the usual quote stands.
     quote = "'" if found and found.quotechar == "'" and _quotes_cells(text, delimiter) else '"'
     quote = quote if options.quote is None else options.quote
@@ -126,10 +128,20 @@ def _quotes_cells(text: str, delimiter: str) -> bool:
     return len(closed) >= len(opened) > 0
 
 
-def _is_one_column_of_numbers(lines: list[str]) -> bool:
-    """Under a header with no comma, "1,5" is a number and not two cells."""
-    cells = [line.strip() for line in lines if line.strip()]
-    return len(cells) > 1 and "," not in cells[0] and all(map(number_form, cells[1:]))
+def _delimiters(text: str) -> list[str]:
+    """The one that splits every line alike if there is one, else all. A tab stands for one column."""
+    lines = [line for line in re.sub(r'"[^"]*"', "q", text).splitlines() if line.strip()] or [""]
+    if even := [
+        each for each in _DELIMITERS if {line.count(each) for line in lines} == {lines[0].count(each) or -1}
+    ]:
+        return even
+    # Under a header with no delimiter, "1,5" is a number and "Slow; cold" a sentence.
+    split = [cells for line in lines if len(cells := re.split("[,;|]", line)) > 1]
+    is_prose = all(cell[:1] == " " and not number_form(cell) for cells in split for cell in cells[1:])
+    is_rare = len(split) < 2 < len(lines) - 1
+    if not re.search("[,;|]", lines[0]) and (is_prose or is_rare or all(map(number_form, lines[1:]))):
+        return ["\t"] if split or "\t" in text else [","]
+    return list(_DELIMITERS)
 
 
 def _reader(lines: Iterable[str], dialect: _Dialect) -> Any:
@@ -151,6 +163,8 @@ def _split(lines: Iterable[str], dialect: _Dialect) -> list[Row]:
         raise InputError(
             f"a quote opened in row {len(rows) + 1:,} is never closed. Close it, or pass --quote none."
         )
+    while len(rows) > 1 and not rows[-1] and all(len(row) < 2 for row in rows[:100]):
+        rows.pop()  # An empty line at the end is no record, though a line of "" is.
     return rows
 
 
@@ -161,6 +175,8 @@ def _split_by_arrow(path: Path, encoding: str, dialect: _Dialect, sample: str, s
     )
     width = max(widths, key=lambda size: size * widths[size], default=1)
     limits.check(max(widths, default=0), limits.COLUMNS, "columns")
+    if width == 1:
+        return None  # Arrow does not tell an empty line from an empty cell.
     ragged: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
@@ -205,20 +221,13 @@ def _split_by_arrow(path: Path, encoding: str, dialect: _Dialect, sample: str, s
 
 def _with_rows(columns: list[Any], places: list[int], rows: list[Row]) -> Grid:
     """Put the ragged rows back where they stood."""
-    length, extra = len(columns[0]), grid_of_text(rows).columns
+    length, extra = len(columns[0]), grid_of_values(rows).columns
     limits.check((len(extra) - len(columns)) * length, limits.GRID_CELLS, "cells")
     columns += [pa.chunked_array([pa.repeat("", length)])] * (len(extra) - len(columns))
     extra += [texts_of([""] * len(rows))] * (len(columns) - len(extra))
-    cuts = [place - earlier for earlier, place in enumerate(places)]
-    order = np.insert(np.arange(length), cuts, length + np.arange(len(rows))) if len(rows) > 100 else None
-    for at, (column, added) in enumerate(zip(columns, extra, strict=True)):
-        if order is not None:
-            columns[at] = pa.chunked_array(column.chunks + added.chunks).take(order)
-            continue
-        chunks = []
-        for position, (start, stop) in enumerate(zip([0, *cuts], [*cuts, length], strict=True)):
-            chunks += column[start:stop].chunks + added[position : position + 1].chunks
-        columns[at] = pa.chunked_array([chunk for chunk in chunks if len(chunk)], pa.string())
+    order = np.insert(np.arange(length), np.subtract(places, range(len(rows))), length + np.arange(len(rows)))
+    for at, added in enumerate(extra):
+        columns[at] = pa.chunked_array(columns[at].chunks + added.chunks).take(order)
     return Grid(columns)
 
 

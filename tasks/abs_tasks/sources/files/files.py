@@ -59,10 +59,9 @@ class Shelf:
     def add_grid(self, grid: Grid, options: Options, notes: Notes) -> None:
         self.frames.update(tables_in(grid, options, notes, lambda: self.claim(notes.table)))
 
-    def add_cells(self, names: list[str], rows: list[list[object]], options: Options, notes: Notes) -> None:
-        grid = grid_of_values(rows)
+    def add_named(self, names: list[str], grid: Grid, options: Options, notes: Notes) -> None:
         limits.check(len(names), limits.COLUMNS, "columns")
-        grid.columns.extend([texts_of([""] * len(rows))] * (len(names) - len(grid.columns)))
+        grid.columns.extend([texts_of([""] * len(grid))] * (len(names) - len(grid.columns)))
         names = names + [""] * (len(grid.columns) - len(names))
         self.frames[notes.table] = frame_of(grid, names, np.ones(len(grid), bool), options, notes)
 
@@ -161,28 +160,29 @@ def _read_text(path: Path, suffix: str, options: Options, notes: Notes, shelf: S
         start = file.read(200)
     if _MARKUP_START.match(start):
         raise InputError("this is HTML or XML. Open it in a spreadsheet program and save it as xlsx or CSV.")
-    if suffix in (".json", ".jsonl", ".ndjson") or (
-        suffix not in (".csv", ".tsv") and _JSON_START.match(start)
-    ):
-        limits.check(path.stat().st_size, limits.JSON_BYTES, "bytes of JSON")
-        _add_records(read_records(path.read_text(encoding)), options, notes, shelf)
-    else:
+    is_json = suffix not in (".csv", ".tsv") and _JSON_START.match(start)
+    if not is_json and suffix not in (".json", ".jsonl", ".ndjson"):
         shelf.add_grid(read_delimited(path, encoding, options, notes), options, notes)
+        return
+    with path.open(encoding=encoding) as file:
+        found = read_records(file, path.stat().st_size)
+    if isinstance(found, list):
+        _add_records(found, options, notes, shelf)
+    elif found[0] is None:
+        shelf.add_grid(grid_of_values(found[1], "json"), options, notes)
+    else:
+        shelf.add_named(found[0], grid_of_values(found[1], "json"), options, notes)
 
 
 def _add_records(found: list[Records], options: Options, own: Notes, shelf: Shelf) -> None:
-    names: dict[tuple[str, ...], str] = {}
-    for records in found:
+    tables: dict[tuple[str, ...], str] = {}
+    for records, names, grid in (table for each in found for table in each.tables()):
         notes = shelf.claim("_".join([own.table, *records.path])) if records.path else own
-        names[records.path] = notes.table
-        if records.names is None:
-            shelf.add_grid(grid_of_values(records.rows), options, notes)
-            continue
-        shelf.add_cells(records.names, records.rows, options, notes)
-        if records.parent is not None:
-            link, key = quoted(records.names[0]), quoted(records.names[0].removeprefix("parent_"))
-            what = f"records nested in {names[records.parent]}; {link} is its {key}"
-            notes.add("tables", what)
+        tables[records.path] = notes.table
+        shelf.add_named(names, grid, options, notes)
+        if records not in found:
+            link, key = quoted(names[0]), quoted(names[0].removeprefix("parent_"))
+            notes.add("tables", f"records nested in {tables[records.path[:-1]]}; {link} is its {key}")
         if records.left_out:
             notes.add("notes", "left out keys that hold no records", values=records.left_out)
 

@@ -1,7 +1,7 @@
 """Tables that arrive with their types: DataFrames and Parquet."""
 
 import json
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +14,13 @@ from pandas.api import types
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
-from abs_tasks.sources.files.assemble import column_names
-from abs_tasks.sources.files.columns import typed_column
-from abs_tasks.sources.files.grid import Floats, Texts, as_text, spread, texts_of
-from abs_tasks.sources.files.notes import Notes, count, quoted
+from abs_tasks.sources.files.assemble import column_names, frame_of, listed
+from abs_tasks.sources.files.columns import doubt_numbers
+from abs_tasks.sources.files.grid import Grid, Texts, as_text, texts_of
+from abs_tasks.sources.files.notes import Notes, quoted
 from abs_tasks.sources.files.numbers import number_form
 from abs_tasks.sources.files.options import Options
-from abs_tasks.sources.files.survey import customs_of, survey_of
-from abs_tasks.sources.files.totals import Ledger, stands_out, total_rows
-
-_LABEL_COLUMNS = 4
-_AMOUNT_COLUMNS = 12
+from abs_tasks.sources.files.totals import AMOUNT_COLUMNS, LABEL_COLUMNS, total_rows
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
@@ -82,15 +78,27 @@ def checked_frame(given: pd.DataFrame, options: Options, notes: Notes) -> pd.Dat
     parts = [name if isinstance(name, tuple) else (name,) for name in frame.columns]
     frame.columns = pd.Index(column_names([" ".join(map(as_text, name)) for name in parts], notes))
     for name in frame.columns:
-        if options.missing or name in options.numbers or options.keeps_as_text(name):
-            frame[name] = _as_asked(frame[name], options, notes.about(name))
-    keep = np.ones(len(frame), bool)
-    if totals := total_rows(_ledger(frame, keep), options, notes):
-        keep[totals] = False
-        frame = frame[keep].reset_index(drop=True) if isinstance(frame.index, pd.RangeIndex) else frame[keep]
+        own = notes.about(name)
+        if options.missing and (where := listed(_texts(frame[name]), options, own)).any():
+            frame[name] = frame[name].mask(where)
+        if options.keeps_as_text(name) or (name in options.numbers and _is_wordy(frame[name])):
+            grid = Grid([_texts(frame[name])])
+            as_asked = replace(options, keep_rows=True, missing=())
+            frame[name] = frame_of(grid, [name], np.ones(len(frame), bool), as_asked, notes)[name].array
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    wordy = [values for values in [*levels, *(frame[name] for name in frame.columns)] if _is_wordy(values)]
+    numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"][-AMOUNT_COLUMNS:]
+    amounts = (frame[name].to_numpy(float, na_value=np.nan) for name in numeric)
+    labels = [_texts(values) for values in wordy[:LABEL_COLUMNS]]
+    if totals := total_rows(labels, lambda: amounts, len(frame), options, notes):
+        kept = frame.iloc[np.delete(np.arange(len(frame)), totals)]
+        frame = kept.reset_index(drop=True) if isinstance(frame.index, pd.RangeIndex) else kept
     for name in frame.columns:
         if _is_wordy(frame[name]) and not options.keeps_as_text(name):
-            _note_numbers_as_text(frame[name], notes.about(name))
+            cells = [cell for cell in frame[name].iloc[:200] if isinstance(cell, str) and cell.strip()]
+            forms = [form for cell in cells if (form := number_form(cell))]
+            if len(forms) > 0.75 * len(cells) and not any(form.is_code for form in forms):
+                doubt_numbers(cells[:1], notes.about(name))
     return frame
 
 
@@ -105,44 +113,3 @@ def _texts(values: Any) -> Texts:
         cells = ["" if gap else as_text(cell) for cell, gap in zip(values, pd.isna(values), strict=True)]
         return texts_of([cell.encode(errors="replace").decode() for cell in cells])
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
-
-
-def _as_asked(values: "pd.Series[Any]", options: Options, notes: Notes) -> Any:
-    if options.missing:
-        listed = np.asarray(pc.is_in(pc.utf8_trim_whitespace(_texts(values)), pa.array(options.missing)))
-        if listed.any():
-            notes.add("missing", f"{count(int(listed.sum()), 'cell')} set to missing, as asked")
-            values = values.mask(listed)
-    name = notes.column or ""
-    if options.keeps_as_text(name) or (name in options.numbers and _is_wordy(values)):
-        survey = survey_of(texts := _texts(values), options)
-        return typed_column(texts, survey, customs_of([survey], None), options, notes).values
-    return values
-
-
-def _note_numbers_as_text(values: "pd.Series[Any]", notes: Notes) -> None:
-    cells = spread(_texts(values.iloc[:200].dropna()))
-    forms = [form for cell in cells if (form := number_form(cell))]
-    is_text = any(isinstance(cell, str) for cell in values.iloc[:200])
-    if is_text and len(forms) > 0.75 * len(cells) and not any(form.is_code for form in forms):
-        what = "holds numbers as text, which must be converted before arithmetic"
-        notes.add("mixed", what, "Pass --numbers to convert them.", values=cells[:1])
-
-
-def _ledger(frame: pd.DataFrame, keep: Any) -> Ledger:
-    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
-    wordy = [values for values in [*levels, *(frame[name] for name in frame.columns)] if _is_wordy(values)]
-    labels = [_texts(values) for values in wordy[:_LABEL_COLUMNS]]
-    numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"][-_AMOUNT_COLUMNS:]
-
-    def amounts(rows: slice = slice(None)) -> Iterator[Floats]:
-        return (frame[name].iloc[rows].to_numpy(float, na_value=np.nan) for name in numeric)
-
-    # With no label at all, only a blank where the other rows have one is reason to touch a caller's rows.
-    unnamed = bool(labels) and not any(texts[-1].as_py() for texts in labels)
-    return Ledger(
-        labels,
-        amounts,
-        keep,
-        unnamed and any(stands_out(tail.tolist()) for tail in amounts(slice(-12, None))),
-    )

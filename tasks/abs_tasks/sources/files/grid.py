@@ -2,9 +2,9 @@
 
 import datetime as dt
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress, zip_longest
 from typing import Any, TypeAlias, TypeVar
 
@@ -32,8 +32,8 @@ class Grid:
     """All of the same length."""
     delimiter: str | None = None
     """What stood between the cells, which is evidence about the decimal mark."""
-    stored_numbers: frozenset[int] = frozenset()
-    """Columns where the format held fractions as numbers, so that their point is certain."""
+    stored: Mapping[int, str] = field(default_factory=dict)
+    """What the format says of a column: it has "fractions", or is all "text" or all "json" strings."""
     first_row: int = 0
     """How many rows of the file stand above this grid."""
 
@@ -52,29 +52,35 @@ class Grid:
         columns = [column[start:stop] for column in self.columns]
         return replace(self, columns=columns, first_row=self.first_row + start)
 
-
-def grid_of_text(rows: Sequence[Sequence[str]]) -> Grid:
-    _check_size(rows)
-    return Grid([texts_of(column) for column in zip_longest(*rows, fillvalue="")])
-
-
-def grid_of_values(rows: Sequence[Sequence[object]]) -> Grid:
-    _check_size(rows)
-    columns, stored = [], set()
-    for position, column in enumerate(zip_longest(*rows)):
-        columns.append(texts_of([cell if type(cell) is str else as_text(cell) for cell in column]))
-        if any(isinstance(cell, float) and cell % 1 > 0 for cell in column):
-            stored.add(position)
-    return Grid(columns, stored_numbers=frozenset(stored))
+    def transposed(self) -> "Grid":
+        limits.check(len(self), limits.COLUMNS, "columns")
+        return Grid([texts_of(row) for row in self.rows(0, len(self))], self.delimiter)
 
 
-def _check_size(rows: Sequence[Sequence[object]]) -> None:
+def grid_of_values(rows: Sequence[Sequence[object]], strings: str | None = None) -> Grid:
+    """`strings` is for formats that tell text from numbers; see `Grid.stored`."""
     width = max(map(len, rows), default=0)
     limits.check(width, limits.COLUMNS, "columns")
     limits.check(width * len(rows), limits.GRID_CELLS, "cells")
+    columns, stored = [], {}
+    for at, column in enumerate(zip_longest(*rows, fillvalue="")):
+        kinds = set(map(type, column))
+        columns.append(texts_of(column if kinds == {str} else [as_text(cell) for cell in column]))
+        if float in kinds and any(isinstance(cell, float) and cell % 1 > 0 for cell in column):
+            stored[at] = "fractions"
+        elif strings and kinds <= {str, type(None)}:
+            stored[at] = strings
+    return Grid(columns, stored=stored)
 
 
-def texts_of(cells: Sequence[str]) -> Texts:
+def cells_at(texts: Texts, rows: Sequence[int] | Positions) -> list[str]:
+    cells = (
+        texts.take(pa.array(rows)).to_pylist() if len(rows) > 100 else [texts[int(at)].as_py() for at in rows]
+    )
+    return [cell.strip() for cell in cells]
+
+
+def texts_of(cells: Sequence[object]) -> Texts:
     array = pa.array(cells, pa.string())
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
@@ -97,12 +103,13 @@ def mask_of(flags: Any) -> Mask:
 def blanks(texts: Texts) -> Mask:
     parts = [np.empty(0, bool)]
     for chunk in filter(len, texts.chunks):
-        starts, buffer = buffers(chunk)
+        starts, data = buffers(chunk)
         empty = starts[1:] == starts[:-1]
         # Looking at first bytes is several times faster than asking Arrow about every cell.
         if (
-            buffer.size
-            and _MAY_OPEN_SPACE.take(np.frombuffer(buffer, np.uint8).take(starts[:-1], mode="clip")).any()
+            data.size
+            and (data.min() <= 32 or data.max() > 127)
+            and _MAY_OPEN_SPACE.take(data.take(starts[:-1], mode="clip")).any()
         ):
             empty |= mask_of(pc.utf8_is_space(chunk))
         parts.append(empty)
@@ -127,11 +134,11 @@ def examples(texts: Texts, where: Mask) -> list[str]:
     return [cell.strip() for cell in pc.unique(texts.filter(pa.array(where)))[:8].to_pylist()]
 
 
-def buffers(chunk: Any) -> tuple[NDArray[np.int32], Any]:
+def buffers(chunk: Any) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
     """Where each cell of a chunk starts, and the bytes of all its cells end to end."""
     _, offsets, data = chunk.buffers()
     starts = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
-    return starts - starts[0], data[int(starts[0]) : int(starts[-1])]
+    return starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
 
 
 def matching(texts: Texts, pattern: str, hint: str, within: range) -> Positions:
@@ -143,7 +150,7 @@ def matching(texts: Texts, pattern: str, hint: str, within: range) -> Positions:
     starts = np.cumsum([0, *map(len, texts.chunks)])
     wholes = {}
     for position, chunk in enumerate(texts.chunks):
-        data = np.frombuffer(buffers(chunk)[1] if len(chunk) else b"", np.uint8)
+        data = buffers(chunk)[1] if len(chunk) else np.empty(0)
         if data.size and data.max() >= within.start and data.min() < within.stop:
             ends = pa.py_buffer(np.array([0, data.size], np.int32))
             wholes[position] = pa.StringArray.from_buffers(1, ends, pa.py_buffer(data))

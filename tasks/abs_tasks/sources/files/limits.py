@@ -5,6 +5,8 @@ from abs_agent.errors import InputError
 FILE_BYTES = 4 * 2**30
 UNPACKED_BYTES = 4 * 2**30
 JSON_BYTES = 2**30
+JSON_DOCUMENT_BYTES = 64 * 2**20
+"""For layouts that are parsed whole, which takes some twelve times their size."""
 COLUMNS = 20_000
 SHEETS = 500
 GRID_CELLS = 100_000_000

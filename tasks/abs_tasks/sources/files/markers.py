@@ -1,5 +1,7 @@
 """The ways in which files say that a value is missing."""
 
+import re
+
 SPREADSHEET_ERRORS = frozenset(
     {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!"}
     | {"#wert!", "#bezug!", "#valeur!", "#¡valor!", "#¡div/0!"}
@@ -22,4 +24,12 @@ AMONG_VALUES = frozenset(
 
 def is_marker(cell: str) -> bool:
     key = " ".join(cell.lower().split())
-    return key in AMONG_VALUES or key in SPREADSHEET_ERRORS
+    return (
+        key in AMONG_VALUES
+        or key in SPREADSHEET_ERRORS
+        or bool(re.fullmatch(r": ?[a-z]{1,2}|\[[a-z]\]", key))
+    )
+
+
+def may_be_zero(marker: str) -> bool:
+    return marker.strip().lower() in ("none", "nil") or bool(set(marker) & set("$£€"))

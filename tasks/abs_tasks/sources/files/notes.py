@@ -1,6 +1,5 @@
 """Word decisions, keeping cell values apart from the rest so that a private version exists."""
 
-import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -30,8 +29,8 @@ class Notes:
         kind: str,
         what: str,
         fix: str = "",
-        *,
         values: Iterable[str] = (),
+        *,
         ambiguous: bool = False,
         option: tuple[str, str] | None = None,
     ) -> None:
@@ -49,8 +48,11 @@ class Notes:
         """Record a choice between two readings, with the option that gives each."""
         self.add(kind, what, f"Pass {flag_of(other)} or {flag_of(chosen)}.", values=values, ambiguous=True)
         made = self.decisions.pop()
-        # These options take a cell as their value.
-        private = re.sub(r"(--(?:missing|zero)) .*?(?= or --|\.$)", r"\1", made.private_text)
+        private = (
+            made.private_text.replace(flag_of(other), "--missing")
+            if other[0] == "missing"
+            else made.private_text
+        )
         self.decisions.append(replace(made, private_text=private, readings=(chosen, other)))
 
 

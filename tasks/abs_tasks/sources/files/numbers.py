@@ -28,6 +28,7 @@ _NUMBER = re.compile(
     rf"(?P<inner_open>\()?(?P<inner_sign>[-−–])?"
     rf"(?P<digits>(?:[0-9](?:[0-9.,{_GAPS}]*[0-9])?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?|[0-9]+\.)"
     rf"(?P<inner_close>\))?(?P<trailing>-)?\s*(?P<after>{UNIT})?\s*(?P<close>\))?\s*"
+    r"(?P<flag>(?<=\s)(?:[bcdepru]{1,3}|[PR])|\([a-zA-Z]\)|\[[a-z]\]|[*†‡]+)?\s*"
 )
 
 
@@ -58,6 +59,8 @@ class NumberForm:
     """Empty, "+", "-", or "()" for a negative in an accountant's style."""
     unit: str
     """A currency, percent sign or unit of measure."""
+    is_flagged: bool = False
+    """Whether a statistician's flag follows it, such as p for provisional."""
 
     @property
     def reads_both_ways(self) -> bool:
@@ -72,6 +75,7 @@ class NumberForm:
         return (length > 1 and self.digits[0] == "0") or length > 15 or (self.sign == "+" and length > 9)
 
     def is_whole(self, mark: Mark) -> bool:
+        mark = mark if mark in self.marks else self.marks[0]
         return not set(self.digits) & {"." if mark == "point" else ",", "e", "E"}
 
 
@@ -94,17 +98,8 @@ def number_form(cell: str) -> NumberForm | None:
     else:
         sign = "" if not signs else "+" if signs == ["+"] else "-"
     unit = (found["before"] or found["after"] or "").replace("％", "%")
-    return NumberForm(
-        found["digits"], found.start("digits"), len(cell) - found.end("digits"), marks, sign, unit
-    )
-
-
-def number_forms(shapes: Shapes) -> dict[int, NumberForm]:
-    return {shape: form for shape, text in enumerate(shapes.forms) if (form := number_form(text))}
-
-
-def mark_for(form: NumberForm, preferred: Mark) -> Mark:
-    return preferred if preferred in form.marks else form.marks[0]
+    before, after = found.start("digits"), len(cell) - found.end("digits")
+    return NumberForm(found["digits"], before, after, marks, sign, unit, bool(found["flag"]))
 
 
 def to_floats(shapes: Shapes, forms: Mapping[int, NumberForm], preferred: Mark) -> Floats:
@@ -113,7 +108,7 @@ def to_floats(shapes: Shapes, forms: Mapping[int, NumberForm], preferred: Mark) 
     for shape, form in forms.items():
         # Arrow reads a plain minus itself, which keeps an ordinary column in one batch.
         before = 0 if shapes.forms[shape][: form.before] == "-" else form.before
-        batches[before, form.after, mark_for(form, preferred)].append(shape)
+        batches[before, form.after, preferred if preferred in form.marks else form.marks[0]].append(shape)
     values = np.full(len(shapes.codes), np.nan)
     for (before, after, mark), members in batches.items():
         where = shapes.where(members)

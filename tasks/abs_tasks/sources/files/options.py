@@ -8,9 +8,10 @@ from typing import Any, Literal
 from abs_agent.errors import InputError
 
 Mark = Literal["point", "comma"]
-DateOrder = Literal["day-first", "month-first"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
 
-_CHOICES = {"dates": ("day-first", "month-first"), "decimal": ("point", "comma"), "totals": ("keep", "drop")}
+_CHOICES = {"dates": ("year-first", "day-first", "month-first"), "decimal": ("point", "comma")}
+_CHOICES |= {"totals": ("keep", "drop"), "doubted_rows": ("keep", "drop"), "offsets": ("local", "utc")}
 _SPELLINGS = {
     "decimal": {".": "point", ",": "comma"},
     "delimiter": {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"},
@@ -20,36 +21,27 @@ _SPELLINGS = {
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """None leaves the decision to the reader."""
+    """`ReadingFlags` says what each does. None leaves the decision to the reader."""
 
     dates: DateOrder | None = None
-    """How to read 03/04/2024."""
+    latest_year: int | None = None
+    offsets: Literal["local", "utc"] | None = None
     decimal: Mark | None = None
-    """The decimal mark."""
     encoding: str | None = None
-    """The encoding of text files."""
     delimiter: str | None = None
-    """The character between cells."""
     quote: str | None = None
-    """The character around quoted cells; empty for none."""
     skip_rows: int | None = None
-    """How many rows stand above the header."""
     header_rows: int | None = None
-    """How many rows the header has."""
+    transpose: bool = False
     sheet: tuple[str, ...] = ()
-    """The sheets to read; every visible one when empty."""
     totals: Literal["keep", "drop"] | None = None
-    """What to do with rows labelled as totals, whether or not they add up."""
+    doubted_rows: Literal["keep", "drop"] | None = None
     keep_rows: bool = False
-    """Keep every row under the header, in one table."""
     text: tuple[str, ...] = ()
-    """Columns to keep as written; "*" stands for all."""
     numbers: tuple[str, ...] = ()
-    """Columns to read as numbers, whatever else they hold."""
+    zero: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
-    """More values that mean missing."""
     keep_markers: bool = False
-    """Take only empty cells and the values in `missing` to be missing."""
 
     def keeps_as_text(self, column: str) -> bool:
         return column in self.text or ("*" in self.text and column not in self.numbers)
@@ -87,6 +79,8 @@ def _checked(name: str, value: Any, default: object) -> Any:
             (len(value) == 1 and value not in "\r\n\0") or (name, value) == ("quote", "")
         )
         wanted = "one character or " + ('"tab"' if name == "delimiter" else '"none"')
+    elif name == "latest_year":
+        valid, wanted = type(value) is int and 1000 <= value <= 9999, "a year of four digits"
     else:
         valid, wanted = type(value) is int and value >= 0, "a whole number, 0 or more"
     if not valid:

@@ -1,97 +1,165 @@
-"""JSON and JSON Lines, as names and rows."""
+"""JSON and JSON Lines, as grids. A long list of records is read a block at a time."""
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+import pyarrow as pa
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
+from abs_tasks.sources.files.grid import Grid, grid_of_values, texts_of
 
-_SPACE = re.compile(r"[\s\x1e]*")
+BLOCK = 2**20
+_BATCH = 5_000
+_STREAM = re.compile(r"\s*(\[)\s*(?=\{)|[\s\x1e]*(?=\{.*\}\s*\n[\s\x1e]*\{)")
+_SPACE = re.compile(r"[\s\x1e]*,?\s*")
+_DECODER = json.JSONDecoder(strict=False)
 
 
-@dataclass(frozen=True, slots=True)
 class Records:
-    path: tuple[str, ...]
-    """The keys that lead to this table; empty for a file's only table."""
-    names: list[str] | None
-    """The column names; None for rows whose header has yet to be found."""
-    rows: list[list[Any]]
-    """Text, numbers, truth values and None."""
-    parent: tuple[str, ...] | None = None
-    """The path of the table in whose rows these records were nested."""
-    left_out: tuple[str, ...] = ()
-    """Keys beside the table that hold no records."""
+    """A table of flattened records. Nested ones get their own: spread over it, they would multiply sums."""
+
+    def __init__(self, items: Iterable[Any] = (), path: tuple[str, ...] = ()) -> None:
+        self.path = path
+        self.left_out: list[str] = []
+        self.children: dict[str, Records] = {}
+        self._batch: list[dict[str, Any]] = []
+        self._chunks: dict[str, list[Any]] = {}
+        self._stored: dict[str, set[str]] = {}
+        self._parents: list[int] = []
+        self._rows = 0
+        for item in items:
+            if item is not None:
+                self._add(item)
+
+    def _add(self, item: Any) -> None:
+        record = _flat(item if isinstance(item, dict) else {"value": item})
+        self._batch.append(record)
+        for key in [key for key, value in record.items() if type(value) is list]:
+            if not _is_records(record[key]):
+                record[key] = _cell(record[key])
+                continue
+            child = self.children[key] = self.children.get(key) or Records((), (*self.path, key))
+            for each in record.pop(key):
+                child._parents.append(self._rows + len(self._batch))
+                child._add(each)
+        if len(self._batch) == _BATCH:
+            self._pack()
+
+    def _pack(self) -> None:
+        names = list(dict.fromkeys([*self._chunks, *(key for record in self._batch for key in record)]))
+        limits.check(len(names), limits.COLUMNS, "columns")
+        limits.check(len(names) * (self._rows + len(self._batch)), limits.GRID_CELLS, "cells")
+        grid = grid_of_values([list(map(record.get, names)) for record in self._batch], "json")
+        for at, (name, column) in enumerate(zip(names, grid.columns, strict=False)):
+            if name not in self._chunks:
+                self._chunks[name] = [pa.repeat("", self._rows)]
+            self._chunks[name] += column.chunks
+            self._stored.setdefault(name, set()).add(grid.stored.get(at, "other"))
+        self._rows, self._batch = self._rows + len(self._batch), []
+
+    def tables(self, parent: str | None = None) -> Iterator[tuple["Records", list[str], Grid]]:
+        """This table and those nested in it. `parent` is the column by which they are linked to theirs."""
+        self._pack()
+        columns = {name: pa.chunked_array(chunks) for name, chunks in self._chunks.items()}
+        columns = {
+            name: texts
+            for name, texts in columns.items()
+            if name not in self.children or set(texts.unique().to_pylist()) - {"", "[]"}
+        }
+        link = f"{self.path[-1]}_row" if self.path else "row"
+        while link in columns:
+            link = f"_{link}"
+        if parent:
+            columns = {f"parent_{parent}": texts_of(list(map(str, self._parents)))} | columns
+        if self.children:
+            columns[link] = texts_of(list(map(str, range(1, self._rows + 1))))
+        kinds = [self._stored.get(name, {"other"}) for name in columns]
+        stored = {
+            at: "fractions" if "fractions" in each else "json"
+            for at, each in enumerate(kinds)
+            if each == {"json"} or "fractions" in each
+        }
+        yield self, list(columns), Grid(list(columns.values()), stored=stored)
+        for child in self.children.values():
+            yield from child.tables(link)
 
 
-def read_records(text: str) -> list[Records]:
-    decoder, documents, at = json.JSONDecoder(strict=False), [], 0
+def read_records(file: TextIO, size: int) -> list[Records] | tuple[list[str] | None, list[list[Any]]]:
+    """Tables of records, or rows with their column names if the file gives them."""
+    text = file.read(BLOCK)
     try:
-        while (gap := _SPACE.match(text, at)) and gap.end() < len(text):
-            document, at = decoder.raw_decode(text, gap.end())
-            documents.append(document)
-        return list(_tables(documents[0] if len(documents) == 1 else documents))
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"the JSON is not valid at {where}: {error.msg}. Correct it there.") from None
+        if size > BLOCK and (start := _STREAM.match(text)):
+            limits.check(size, limits.JSON_BYTES, "bytes of JSON")
+            return [Records(_values(file, text, start.end(), in_list=bool(start[1])))]
+        limits.check(
+            size, limits.JSON_DOCUMENT_BYTES, "bytes of JSON that is not a list of records or JSON Lines"
+        )
+        documents = list(_values(file, text + file.read(), 0, in_list=False))
+        return _tables(documents[0] if len(documents) == 1 else documents)
     except RecursionError:
         raise InputError("the JSON is nested too deeply to be a table. Save its records as a list.") from None
 
 
-def _tables(document: Any) -> Iterator[Records]:
-    if isinstance(document, dict):
-        yield from _from_object(document)
-    elif not isinstance(document, list):
+def _values(file: TextIO, text: str, at: int, *, in_list: bool) -> Iterator[Any]:
+    lines = 0
+    while True:
+        at = gap.end() if (gap := _SPACE.match(text, at)) else at
+        if in_list and text[at : at + 1] == "]":
+            in_list, at = False, at + 1
+            continue
+        try:
+            value, at = _DECODER.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            if len(text) - at < 16 * BLOCK and (more := file.read(BLOCK)):
+                lines, text, at = lines + text.count("\n", 0, at), text[at:] + more, 0
+                continue
+            if at == len(text) and not in_list:
+                return
+            where = f"line {lines + error.lineno}, column {error.colno}"
+            raise InputError(f"the JSON is not valid at {where}: {error.msg}. Correct it there.") from None
+        yield value
+
+
+def _tables(document: Any) -> list[Records] | tuple[list[str] | None, list[list[Any]]]:
+    if isinstance(document, list):
+        is_rows = document and all(isinstance(item, list) for item in document)
+        return (None, [list(map(_cell, row)) for row in document]) if is_rows else [Records(document)]
+    if not isinstance(document, dict):
         raise InputError("the JSON holds one value, not a table. Save a list of records.")
-    elif document and all(isinstance(item, list) for item in document):
-        yield Records((), None, [list(map(_cell, item)) for item in document])
-    else:
-        yield from _from_list(document, ())
-
-
-def _from_object(document: dict[str, Any]) -> Iterator[Records]:
-    values = list(document.values())
+    values, found = list(document.values()), dict(_record_lists(document, ()))
     names, rows = document.get("columns"), document.get("data", document.get("rows"))
     if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
         labels = [str(name.get("name", "") if isinstance(name, dict) else name) for name in names]
-        yield Records((), labels, [list(map(_cell, row)) for row in rows])
-    elif values and all(isinstance(value, dict) and not _holds_records(value) for value in values):
-        yield from _from_keyed(document)
-    elif found := dict(_record_lists(document, ())):
-        if "schema" in document and ("data",) in found:
-            found = {("data",): found["data",]}
-        others = tuple(key for key in document if all(key != path[0] for path in found))
-        for position, (path, items) in enumerate(found.items()):
-            yield from _from_list(items, path if len(found) > 1 else (), left_out=() if position else others)
-    elif values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
-        yield Records((), list(document), [list(map(_cell, row)) for row in zip(*values, strict=True)])
-    else:
-        yield from _from_list([document], ())
+        return labels, [list(map(_cell, row)) for row in rows]
+    if found:
+        found = {("data",): found["data",]} if "schema" in document and ("data",) in found else found
+        tables = [Records(items, path if len(found) > 1 else ()) for path, items in found.items()]
+        tables[0].left_out = [key for key in document if all(key != path[0] for path in found)]
+        return tables
+    if values and all(isinstance(value, dict) for value in values):
+        return [Records(_keyed(document))]
+    if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        return list(document), [list(map(_cell, row)) for row in zip(*values, strict=True)]
+    return [Records([document])]
 
 
-def _from_keyed(document: dict[str, dict[str, Any]]) -> Iterator[Records]:
+def _keyed(document: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
     """An object of objects holds either columns by row label, as pandas writes, or records by key."""
-    inner = list(dict.fromkeys(key for value in document.values() for key in value))
-    if all(key.isdecimal() for key in inner):
-        items = [{name: column.get(key) for name, column in document.items()} for key in inner]
-        is_position = inner == [str(position) for position in range(len(inner))]
-        keys = None if is_position else inner
-    else:
-        items, keys = list(document.values()), list(document)
-    if keys:
-        name = "key" if all("key" not in item for item in items) else "_key"
-        items = [{name: key} | item for key, item in zip(keys, items, strict=True)]
-    return _from_list(items, ())
+    keys, items = list(document), list(document.values())
+    if all(key.isdecimal() for value in items for key in value):
+        keys = list(dict.fromkeys(key for value in items for key in value))
+        items = [{name: column.get(key) for name, column in document.items()} for key in keys]
+        if keys == [str(position) for position in range(len(keys))]:
+            return items
+    name = "key" if all("key" not in item for item in items) else "_key"
+    return [{name: key} | item for key, item in zip(keys, items, strict=True)]
 
 
 def _is_records(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict) for item in value)
-
-
-def _holds_records(value: dict[str, Any]) -> bool:
-    return next(_record_lists(value, ()), None) is not None
 
 
 def _record_lists(
@@ -104,44 +172,11 @@ def _record_lists(
             yield from _record_lists(value, (*path, key))
 
 
-def _from_list(
-    items: list[Any],
-    path: tuple[str, ...],
-    parent: tuple[str, ...] | None = None,
-    left_out: tuple[str, ...] = (),
-) -> Iterator[Records]:
-    """Nested records get their own table: spread over the parent, they would multiply its sums."""
-    flat = [_flat(item if isinstance(item, dict) else {"value": item}) for item in items if item is not None]
-    nested = list(
-        dict.fromkeys(key for record in flat for key, value in record.items() if _is_records(value))
-    )
-    link = f"{path[-1]}_row" if path else "row"
-    while any(link in record for record in flat):
-        link = "_" + link
-    children: dict[str, list[Any]] = {key: [] for key in nested}
-    for number, record in enumerate(flat if nested else [], 1):
-        for key in nested:
-            value = record.pop(key, None)
-            for child in value if isinstance(value, list) else [] if value is None else [value]:
-                fields = child if isinstance(child, dict) else {"value": child}
-                children[key].append({f"parent_{link}": number} | fields)
-        record[link] = number
-    names = list(dict.fromkeys(key for record in flat for key in record))
-    limits.check(len(names), limits.COLUMNS, "columns")
-    limits.check(len(names) * len(flat), limits.GRID_CELLS, "cells")
-    yield Records(
-        path, names, [[_cell(record.get(name)) for name in names] for record in flat], parent, left_out
-    )
-    for key, records in children.items():
-        yield from _from_list(records, (*path, key), path)
-
-
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in record.items():
-        for name, cell in (
-            _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        ).items():
+        cells = _flat(value, f"{prefix}{key}.").items() if type(value) is dict else [(prefix + key, value)]
+        for name, cell in cells:
             flat[name + "_" if name in flat else name] = cell
     return flat
 

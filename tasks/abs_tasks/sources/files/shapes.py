@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from abs_tasks.sources.files.grid import Mask, Texts, buffers
+from abs_tasks.sources.files.grid import Mask, Texts, buffers, select
 
 _ZERO, _NINE = ord("0"), ord("9")
 
@@ -39,6 +39,11 @@ class Shapes:
     def example(self, shape: int) -> str:
         return str(self.texts[int((self.codes == shape).argmax())].as_py()).strip()
 
+    def only(self, keep: Mask) -> "Shapes":
+        counts = (self.counts - np.bincount(self.codes[~keep], minlength=len(self.forms))).tolist()
+        forms = [form if size else "" for form, size in zip(self.forms, counts, strict=True)]
+        return Shapes(select(self.texts, keep), forms, self.codes[keep], counts)
+
 
 def shapes_of(texts: Texts) -> Shapes:
     known: dict[str, int] = {}
@@ -53,8 +58,7 @@ def shapes_of(texts: Texts) -> Shapes:
 
 
 def _blurred(chunk: Texts) -> Texts:
-    starts, buffer = buffers(chunk)
-    data = np.frombuffer(buffer, np.uint8)
+    starts, data = buffers(chunk)
     digit = (data >= _ZERO) & (data <= _NINE)
     opens_run = np.ones(len(data) + 1, bool)
     opens_run[1:] = ~digit

@@ -12,6 +12,7 @@ import pandas as pd
 from abs_agent.errors import InputError
 from abs_tasks.sources.files.files import File, Shelf, read_file
 from abs_tasks.sources.files.frames import checked_frame
+from abs_tasks.sources.files.grid import grid_of_values
 from abs_tasks.sources.files.notes import flag_of, quoted
 from abs_tasks.sources.files.options import Options, parse_options
 from abs_tasks.sources.files.tables import Origin, Tables
@@ -30,8 +31,8 @@ def read_tables(*sources: Any, **options: Any) -> Tables:
     """Read paths, DataFrames, and lists or dicts of them, as a person would.
 
     The result maps each file's stem or sheet's name to a DataFrame, and its `notes` say what was decided.
-    These options override the decisions: dates, decimal, encoding, delimiter, quote, skip_rows, header_rows,
-    sheet, totals, keep_rows, text, numbers, missing and keep_markers. A `Tables` is returned as it is.
+    Each reading flag is an option: `--skip-rows` is `skip_rows`. With `private`, a header that may be a
+    record gives way to names by position. A `Tables` is returned as it is.
     """
     if options.pop("private", False):
         return read_tables(*sources, **options).for_private()
@@ -75,7 +76,7 @@ def _read(
             notes = shelf.claim(name or "df")
             try:
                 if isinstance(source, _Cells):
-                    shelf.add_cells(source.header, source.rows, settings, notes)
+                    shelf.add_named(source.header, grid_of_values(source.rows), settings, notes)
                 else:
                     shelf.frames[notes.table] = checked_frame(source, settings, notes)
             except InputError as error:
@@ -85,9 +86,12 @@ def _read(
     if not more:
         _check_names(settings, shelf, sheets)
     files = tuple(source.path for _, source in given if isinstance(source, File))
+    nested = tuple(file for _, each in given if isinstance(each, Tables) for file in each.origin.files)
     chosen = {name: getattr(settings, name) for name, value in options.items() if value is not None}
     reread = partial(_read, given, options) if any(each.readings for each in shelf.decisions) else None
-    return Tables(shelf.frames, shelf.decisions, Origin(files, chosen, len(files) == len(given), reread))
+    return Tables(
+        shelf.frames, shelf.decisions, Origin(files + nested, chosen, len(files) == len(given), reread)
+    )
 
 
 def _named(source: Any, name: str | None) -> Iterator[tuple[str | None, Any]]:
@@ -118,7 +122,7 @@ def _add_tables(tables: Tables, more: Setting | None, shelf: Shelf) -> None:
 def _check_names(options: Options, shelf: Shelf, sheets: list[str]) -> None:
     """A misspelt name would otherwise override nothing, and say nothing."""
     columns = dict.fromkeys(column for frame in shelf.frames.values() for column in frame.columns)
-    for name in options.text + options.numbers:
+    for name in options.text + options.numbers + options.zero:
         if name not in columns and (name != "*" or name in options.numbers):
             known = ", ".join(map(quoted, list(columns)[:20]))
             raise InputError(f"No table has a column {quoted(name)}. The columns include {known}.")

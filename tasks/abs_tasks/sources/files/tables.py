@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -82,15 +83,10 @@ class Tables(Mapping[str, pd.DataFrame]):
         read, frames = self.origin.reread(setting), dict(self)
         for name in doubted & set(read):
             frame, names = read[name], list(self[name].columns)
-            if frame.columns[0] != names[0] or not set(frame.columns) <= set(names):
-                own = [each for each in names if not each.endswith(" (text)")]
-                renamed = dict(zip(frame.columns, own, strict=False))
-                frame = frame.rename(
-                    columns=renamed | {f"{a} (text)": f"{b} (text)" for a, b in renamed.items()}
-                )
-            spare = [each for each in names if each.endswith(" (text)") and each not in frame]
-            frames[name] = frame.assign(**dict.fromkeys(spare, pd.Series(dtype="str")))
-        return Tables(frames, [replace(each, readings=None) for each in read.decisions if not each.readings])
+            if not {each for each in names if not each.endswith(" (text)")} <= set(frame.columns):
+                frame = frame.rename(columns=_renaming(list(frame.columns), names))
+            frames[name] = frame.loc[:, ~frame.columns.duplicated()].reindex(columns=names)
+        return Tables(frames)
 
     def for_private(self) -> "Tables":
         """These tables with columns named by position wherever the header may be a record."""
@@ -99,21 +95,16 @@ class Tables(Mapping[str, pd.DataFrame]):
             return self
         frames, decisions = dict(self), list(self.decisions)
         for table in doubted & set(self):
-            names = {name: f"column_{position}" for position, name in enumerate(self[table].columns, 1)}
-            names |= {
-                name: f"{names[name[:-7]]} (text)"
-                for name in names
-                if name[:-7] in names and name.endswith(" (text)")
-            }
+            names = _renaming(list(self[table].columns), (f"column_{number}" for number in count(1)))
             frames[table] = self[table].rename(columns=names)
             for at, each in enumerate(decisions):
-                if each.table == table and each.column and each.column in names:
-                    what = each.private_text.partition(" Pass --")[0]
-                    hidden = what.replace(quoted(each.column), quoted(names[each.column]), 1)
-                    decisions[at] = replace(each, column=names[each.column], private_text=hidden)
-        return Tables(
-            frames, decisions, replace(self.origin, options={**self.origin.options, "private": True})
-        )
+                if each.table == table and each.column and (name := names.get(each.column)):
+                    text = each.private_text.partition(" Pass --")[0].replace(
+                        quoted(each.column), quoted(name)
+                    )
+                    decisions[at] = replace(each, column=name, private_text=text)
+        origin = replace(self.origin, options={**self.origin.options, "private": True})
+        return Tables(frames, decisions, origin)
 
     def schema(self) -> list[TableSchema]:
         return [
@@ -156,6 +147,12 @@ class Tables(Mapping[str, pd.DataFrame]):
     def __repr__(self) -> str:
         sizes = [f"{name}: {len(frame):,} rows, {frame.shape[1]:,} columns" for name, frame in self.items()]
         return "\n".join(sizes + self.notes)
+
+
+def _renaming(old: list[str], new: Iterable[str]) -> dict[str, str]:
+    """Names matched by position. An added (text) column follows its own."""
+    names = dict(zip(old, new, strict=False))
+    return names | {f"{name} (text)": f"{renamed} (text)" for name, renamed in names.items()}
 
 
 def _schema_of(values: "pd.Series[Any]") -> ColumnSchema:

@@ -1,266 +1,242 @@
-"""Find total and subtotal rows. A label makes a row a suspect, and arithmetic decides."""
+"""Rows that are not records but sums of them. One goes only with both a label and arithmetic that fits."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from math import log10
 
 import numpy as np
+import pyarrow.compute as pc
 
-from abs_tasks.sources.files.grid import Floats, Mask, Texts, in_parallel, matching
+from abs_tasks.sources.files.grid import Floats, Texts, cells_at, matching
 from abs_tasks.sources.files.notes import Notes, count
 from abs_tasks.sources.files.options import Options
+from abs_tasks.sources.files.sums import ROWS_TRIED, Fit, Sums
 
+LABEL_COLUMNS = 8
+AMOUNT_COLUMNS = 12
 _WORDS = (
     "total|totals|totale|totales|totaal|totalt|totaux|sum|summe|summa|suma|soma|somme|gesamt|insgesamt"
     "|gesamtsumme|gesamtergebnis|zwischensumme|ergebnis|subtotal|subtotals|subtotaal|subtotale|razem|ogółem|celkem"
-    "|összesen|yhteensä|toplam|итого|всего|итог|σύνολο|المجموع|الإجمالي|कुल"
+    "|összesen|yhteensä|toplam|итого|всего|итог|σύνολο|المجموع|الإجمالي|कुल|both sexes"
 )
 _IDEOGRAPHS = "合計|合计|総計|总计|總計|小計|小计|합계|총계|소계"
-_SUMMARIES = "all|overall|average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|平均"
+_MEANS = "all|overall|average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|平均"
+_WHOLES = "world|worldwide|welt|monde|mundo"
+_BALANCES = (
+    "(?:opening|closing|starting|beginning|ending|previous|available) balance|(?:anfangs|end)saldo"
+    "|(?:brought|carried) forward|balance (?:[bc]/[fd]|forward)|(?:saldo|solde) (?:ini[ct]ial|final)"
+)
+_REGIONS = re.compile(
+    r"(?i)(?:\w+ )?(?:africa|americas?|asia|europe|oceania)|european union.*|eu\W?\d+.*|oecd"
+)
 _EDGE = r"[\s:：*.()=_-]"
-_HINT = f"tota|sum|som|gesamt|{_WORDS}|{_IDEOGRAPHS}|{_SUMMARIES}"
-# These two are written for both Python's re and Arrow's RE2.
-_LABEL = (
-    rf"^{_EDGE}*(?:(?:grand|sub|sous|overall|net|общий)[ -]?)?(?:{_WORDS}|{_IDEOGRAPHS})"
-    rf"(?: général| general| geral)?{_EDGE}*$"
+_PLAIN = re.compile(
+    rf"(?i){_EDGE}*(?:(?:grand|sub|sous|overall|net|общий)[ -]?)?(?:{_WORDS}|{_IDEOGRAPHS})"
+    rf"(?: général| general| geral| sales| revenue| income| costs?| expenses| amount)?{_EDGE}*"
 )
+_NAME = re.compile(rf"(?i:{_WORDS}|{_MEANS})[ -][A-Z\d].*|.* (?i:{_WORDS})")
+_HINT = f"tota|sum|som|gesamt|{_WORDS}|{_IDEOGRAPHS}|{_MEANS}|{_WHOLES}|{_BALANCES}"
 _SUSPECT = (
-    rf"^{_EDGE}*(?:(?:grand|sub|sous)[ -]?)?(?:{_WORDS}|{_SUMMARIES})(?:{_EDGE}|$)"
-    rf"|{_EDGE}(?:{_WORDS}){_EDGE}*$|{_IDEOGRAPHS}"
+    rf"^{_EDGE}*(?:(?:grand|sub|sous)[ -]?)?(?:{_WORDS}|{_MEANS})(?:{_EDGE}|$)"
+    rf"|{_EDGE}(?:{_WORDS}){_EDGE}*$|{_IDEOGRAPHS}|^\s*(?:{_WHOLES})\s*$|^\s*(?:balance )?(?:{_BALANCES})"
 )
-_KEEP = "Pass --totals keep to keep them."
-_SETTLE = "Pass --totals keep or --totals drop."
-
-
-@dataclass(frozen=True, slots=True)
-class Ledger:
-    """A table as the search for totals sees it, whether it came from a file or a DataFrame."""
-
-    labels: Sequence[Texts]
-    """The columns in which a label may stand."""
-    amounts: Callable[[], Iterable[Floats]]
-    """The columns of numbers, read only when there is a suspect."""
-    keep: Mask
-    """The rows still taken for records."""
-    last_may_be_total: bool
-    """Whether the last record deserves a check even with no known label."""
-
-
-@dataclass(slots=True)
-class _Suspect:
-    label: str
-    is_plain: bool
-    """Whether the label is a word for total and nothing else."""
-    tested: int = 0
-    matched: int = 0
-    """In how many of the tested columns it is a sum of other rows."""
-    best_digits: int = 0
-    """The most significant digits in a matching sum: the more, the less likely by chance."""
-    addends: range = range(0)
-    """The rows of which it is the sum."""
-    is_large: bool = False
-    """Whether it is at least as large as the rows before it in some column."""
-
-    def adds_up(self) -> bool:
-        if self.is_plain:
-            return self.matched > 0
-        if self.matched == 0:
-            return False
-        return (
-            self.best_digits >= 4
-            or self.matched > self.tested / 2 + (self.best_digits < 2) / 2
-            or (self.best_digits >= 3 and self.matched >= self.tested / 2)
-        )
 
 
 def is_total_label(cell: str) -> bool:
-    return bool(re.match(_LABEL, cell, re.IGNORECASE))
+    return bool(_PLAIN.fullmatch(cell))
 
 
-def stands_out(numbers: Sequence[float]) -> bool:
-    """Whether the last of a column's last few numbers is large enough to be its sum."""
-    *others, last = numbers
-    return len(others) > 1 and last != 0 and abs(last) >= 0.99 * abs(sum(others))
-
-
-def total_rows(ledger: Ledger, options: Options, notes: Notes) -> list[int]:
-    """The rows to leave out."""
-    if options.totals == "keep" or options.keep_rows or np.count_nonzero(ledger.keep) < 2:
+def total_rows(
+    labels: Sequence[Texts],
+    amounts: Callable[[], Iterable[Floats]],
+    rows: int,
+    options: Options,
+    notes: Notes,
+) -> list[int]:
+    """The rows to leave out. `labels` are the columns in which a label may stand."""
+    if options.totals == "keep" or options.keep_rows or rows < 2:
         return []
-    suspects = _suspects(ledger)
-    last = len(ledger.keep) - 1 - int(ledger.keep[::-1].argmax())
-    unlabelled = ledger.last_may_be_total and last not in suspects
-    if not suspects and not unlabelled:
-        return []
-    ordinary = ledger.keep.copy()
-    ordinary[list(suspects)] = False
-    if unlabelled:
-        label = next((cell for texts in ledger.labels if (cell := texts[last].as_py().strip())), "")
-        suspects[last], ordinary[last] = _Suspect(label, is_plain=False), False
-    columns = list(ledger.amounts())
-    for amounts in columns:
-        _test(amounts, ordinary, suspects)
-    _retest(columns, ordinary, suspects)
-    if unlabelled and last in suspects and not _is_unlabelled_total(suspects[last], int(ordinary.sum())):
-        del suspects[last]
-    return _decide(suspects, ordinary, options, notes)
+    search = _Search(labels, amounts, rows)
+    proved, doubted = search.proved, search.doubted - search.proved
+    records = {at for at in search.plain if at not in proved and at not in doubted}
+
+    def shown(chosen: set[int]) -> list[str]:
+        return [label for at in sorted(chosen)[:40] if (label := search.label(at))]
+
+    if proved:
+        what = f"left out {count(len(proved), 'row')} of totals, which the other rows add up to"
+        notes.add("totals", what, "Pass --totals keep to keep them.", values=shown(proved))
+    asked = doubted | records if options.totals else doubted if options.doubted_rows == "drop" else set()
+    if asked:
+        notes.add("totals", f"left out {count(len(asked), 'row')} of totals, as asked", values=shown(asked))
+    if doubted and not asked and not options.doubted_rows:
+        what = f"kept {count(len(doubted), 'row')} that may be totals or balances of the other rows"
+        keep = ("doubted_rows" if proved else "totals", "keep")
+        notes.doubt("totals", what, keep, ("totals", "drop"), shown(doubted))
+    if records - asked:
+        what = f"kept {count(len(records), 'row')} labelled like a total but written like a record"
+        notes.add("totals", what, "Pass --totals drop if not.", values=shown(records))
+    return sorted(proved | asked)
 
 
-def _retest(columns: list[Floats], ordinary: Mask, suspects: dict[int, _Suspect]) -> None:
-    """Try again with the unproven suspects as addends: a supplier called Total Wash is part of the total."""
-    for _ in range(2):
-        unproven = [at for at, suspect in suspects.items() if not suspect.adds_up()]
-        if len(unproven) < 2:
-            return
-        widened = ordinary.copy()
-        widened[unproven[:-1]] = True
-        again = {at: _Suspect(suspect.label, suspect.is_plain) for at, suspect in suspects.items()}
-        for amounts in columns:
-            _test(amounts, widened, again)
-        proven = [at for at in unproven if again[at].adds_up() and again[at].best_digits > 1]
-        if not proven:
-            return
-        suspects.update({at: again[at] for at in proven})
-        for at in set(unproven[:-1]) - set(proven):
-            if at in again[proven[-1]].addends:
-                ordinary[at] = True
-                del suspects[at]
+class _Search:
+    def __init__(self, labels: Sequence[Texts], amounts: Callable[[], Iterable[Floats]], rows: int) -> None:
+        self.proved: set[int] = set()
+        self.doubted: set[int] = set()
+        self.plain: set[int] = set()
+        self._labels, self._rows = labels, rows
+        self._suspects: dict[int, tuple[int, str]] = {}
+        for column, texts in enumerate(labels):
+            found = matching(texts, _SUSPECT, _HINT, range(ord("L"), 256)).tolist()
+            for at, cell in zip(found, cells_at(texts, found), strict=True):
+                if len(cell) <= 60 and at not in self.plain:
+                    self._suspects[at] = (column, cell)
+                    if is_total_label(cell) or (
+                        len(found) < ROWS_TRIED and _names_its_group(cell, texts, at)
+                    ):
+                        self.plain.add(at)
+        is_unnamed = any(
+            cells_at(texts, [rows - 1]) == [""] != cells_at(texts, [rows - 2]) for texts in labels
+        )
+        if self._suspects or is_unnamed or rows <= ROWS_TRIED:
+            self._sums = Sums(amounts(), rows)
+            self._by_category()
+            self._by_label()
+            self._without_label()
 
+    def label(self, at: int) -> str:
+        cells = (cell for texts in self._labels for cell in cells_at(texts, [at]) if cell)
+        return self._suspects[at][1] if at in self._suspects else next(cells, "")
 
-def _is_unlabelled_total(suspect: _Suspect, rows: int) -> bool:
-    if not suspect.label:
-        return suspect.adds_up()
-    return rows > 2 and suspect.adds_up() and suspect.best_digits + suspect.matched > 4
+    def _by_category(self) -> None:
+        """A long table repeats its Total, or its United Kingdom, for each year."""
+        for column, texts in enumerate(self._labels):
+            if self._rows <= ROWS_TRIED or sum(each == column for each, _ in self._suspects.values()) > 1:
+                codes = pc.dictionary_encode(texts).combine_chunks().indices.to_numpy()
+                for code, digits in self._sums.of_categories(codes).items():
+                    rows = np.flatnonzero(codes == code).tolist()
+                    if is_total_label(label := cells_at(texts, rows[:1])[0]):
+                        self.proved.update(rows)
+                    elif digits >= 3:
+                        self.doubted.update(rows)
+                        self._suspects = dict.fromkeys(rows, (column, label)) | self._suspects
+        self._sums.counted[list(self.proved | self.doubted)] = False
 
-
-def _suspects(ledger: Ledger) -> dict[int, _Suspect]:
-    suspects: dict[int, _Suspect] = {}
-    search = partial(matching, pattern=_SUSPECT, hint=_HINT, within=range(ord("A"), 256))
-    for texts, matches in zip(
-        ledger.labels, in_parallel(search, ledger.labels, len(ledger.keep)), strict=True
-    ):
-        found = matches[ledger.keep[matches]]
-        for at, cell in zip(found.tolist(), texts.take(found).to_pylist() if len(found) else [], strict=True):
-            if len(cell) <= 60 and not (at in suspects and suspects[at].is_plain):
-                suspects[at] = _Suspect(
-                    cell.strip(), is_total_label(cell) or _names_its_group(cell, texts, at)
+    def _by_label(self) -> None:
+        groups: dict[tuple[int, str], list[int]] = defaultdict(list)
+        for at, suspect in sorted(self._suspects.items()):
+            if re.search(_BALANCES, suspect[1].lower()):
+                self.doubted.add(at)
+            elif self._sums.counted[at]:
+                groups[suspect].append(at)
+        # Lines such as "Available to spend" follow a closing balance, and have no date either.
+        if self.doubted and not any(cells_at(self._labels[0], after := range(max(self.doubted), self._rows))):
+            self.doubted.update(after)
+        means = [at for key, rows in groups.items() if re.fullmatch(_MEANS, key[1].lower()) for at in rows]
+        fits = self._sums.of_runs(sorted(at for rows in groups.values() for at in rows), self._accepts, means)
+        # Several rows such as "Total North" and "Total South" cannot all be names that fit by chance.
+        worded = [fit for at, fit in fits.items() if at not in self.plain]
+        is_custom = len(worded) > 1 and sum(fit.digits for fit in worded if fit.size > 1) >= 3
+        ordinary = np.delete(np.arange(self._rows), list(self._suspects))
+        others = self._sums.sizes(ordinary) + 1e-300
+        for (column, label), rows in groups.items() if len(ordinary) and others.size else ():
+            fitting, is_plain = [at for at in rows if at in fits], rows[0] in self.plain
+            digits = sum(fits[at].digits for at in fitting)
+            is_record = len(groups) < 200 and self._has_own_key(rows, column)
+            is_name = not is_plain and not is_custom and bool(_NAME.fullmatch(label))
+            if re.fullmatch(_WHOLES, label.lower()):
+                self._doubt_whole(
+                    rows, column, bool(fitting) or (self._sums.sizes(rows) / others)[1].max() > 1.3
                 )
-    return dict(sorted(suspects.items()))
+                continue
+            if 2 * len(fitting) >= len(rows) and not is_name:
+                is_clear = is_custom or (is_plain and not is_record and fits[fitting[0]].share >= 0.5)
+                (self.proved if is_clear or digits >= 2 + is_record else self.doubted).update(fitting)
+                rows = [at for at in rows if at not in fits]
+            of_sum, of_largest = self._sums.sizes(rows) / others
+            at_edge = len(rows) == 1 and (rows[0] > ordinary[-1] or (is_plain and rows[0] < ordinary[0]))
+            if is_name:
+                is_doubtful = (abs(of_sum - 1) < 0.02).any() and label.split()[0].lower() not in _MEANS.split(
+                    "|"
+                )
+                is_doubtful = (is_doubtful or digits >= 2) and not is_record
+            elif is_record:
+                is_doubtful = len(rows) == 1 and of_sum.max() >= 0.9
+            else:
+                is_large = (of_sum.max() >= 0.45 and rows not in ([at] for at in means[:9])) or (
+                    is_plain and of_largest.max() >= 1
+                )
+                is_doubtful = is_large or at_edge or is_custom or (is_plain and len(self._labels) > 1)
+            self.doubted.update(rows if is_doubtful else ())
+        self._sums.counted[list(fits)] = True
+        self._sums.counted[list(self.proved)] = False
+
+    def _accepts(self, at: int, fit: Fit) -> bool:
+        if fit.size == 1:
+            return (
+                fit.is_group and fit.share >= 0.5 and (at in self.plain or "total" in self.label(at).lower())
+            )
+        return fit.digits >= 1.5 or (fit.is_group and at in self.plain)
+
+    def _doubt_whole(self, rows: list[int], column: int, is_large: bool) -> None:
+        """World has a meaning of its own, so it stays. The continents beside it may be sums too."""
+        names = pc.unique(self._labels[column]).to_pylist()
+        regions = [name for name in names if _REGIONS.fullmatch(name) and name.lower() != "south africa"]
+        if is_large or len(names) > 30:
+            self.doubted.update(rows)
+            if 0 < len(regions) < len(names) / 2:
+                self.doubted.update(
+                    np.flatnonzero(np.isin(self._labels[column].to_numpy(), regions)).tolist()
+                )
+
+    def _without_label(self) -> None:
+        """Sums with no telling label count if they cover most of the table, beyond what chance would give."""
+        luck = log10(max(1, len(self._sums.amounts)))
+
+        def is_unnamed(at: int) -> bool:
+            blank = (
+                cells_at(texts, [at]) == [""] != cells_at(texts, [at - 1 if at else 1])
+                for texts in self._labels[:2]
+            )
+            return any(blank) or (at == self._rows - 1 and bool(np.isnan(self._sums.amounts[0][at])))
+
+        def accepts(at: int, fit: Fit) -> bool:
+            if fit.size == 1:
+                return fit.share == 1 and fit.digits >= 2 and fit.is_group
+            return fit.digits - luck >= 1 or (fit.is_group and fit.share >= 0.5 and is_unnamed(at))
+
+        # A labelled total that adds up shows that the rows under it are all addends.
+        if (counted := int(self._sums.counted.sum())) < self._rows and not self.doubted:
+            return
+        fits = self._sums.of_runs(
+            range(self._rows) if self._rows <= ROWS_TRIED else [self._rows - 1], accepts
+        )
+        sums = {at: fit for at, fit in fits.items() if fit.size > 1}
+        if 2 * sum(fit.size for fit in sums.values()) < counted - len(fits) or not sums:
+            return
+        (first, fit), *others = sums.items()
+        tried = log10(counted / len(sums)) if others or fit.size + 1 < counted else 0
+        columns = fit.columns.intersection(*(each.columns for each in sums.values()))
+        is_chance = not columns or (not others and len(columns) == 1 and self._has_own_key([first], 0))
+        is_likely = sum(fit.digits - luck - tried for fit in sums.values()) >= 2 - (len(columns) > 1 > tried)
+        if all(map(is_unnamed, sums)) or (self._labels and is_likely and not is_chance):
+            self.doubted.update(fits if others else sums)
+
+    def _has_own_key(self, rows: list[int], column: int) -> bool:
+        """Whether another column names these rows as it names records: with a receipt, a date, a place."""
+        others = [texts for at, texts in enumerate(self._labels) if at != column]
+        named = [
+            texts
+            for texts in others
+            if all(cell and not re.search(_SUSPECT, cell.lower()) for cell in cells_at(texts, rows[:50]))
+        ]
+        uses = (pc.sum(pc.is_in(texts, texts.take(rows).combine_chunks())).as_py() for texts in named)
+        return (len(rows) == 1 and 0 < len(named) == len(others)) or len(rows) in uses
 
 
 def _names_its_group(label: str, texts: Texts, at: int) -> bool:
     """Whether it is like "North Total" under rows of "North", which a pivot table names only once."""
     before = [cell.strip().lower() for cell in texts[max(0, at - 50) : at].to_pylist() if cell.strip()]
-    group = re.sub(rf"^(?:{_WORDS}) | (?:{_WORDS})$", "", label.strip().lower())
-    return group != label.strip().lower() and before[-1:] == [group]
-
-
-def _test(amounts: Floats, ordinary: Mask, suspects: dict[int, _Suspect]) -> None:
-    """Compare each suspect with the sums that it could be, in one column."""
-    counted = ordinary & np.isfinite(amounts)
-    addends = np.where(counted, amounts, 0)
-    sums, sizes = np.concatenate([[0], np.cumsum(addends)]), np.concatenate([[0], np.cumsum(counted)])
-    places = list(suspects)
-    unit = _last_place(addends[counted][:200])
-    open_starts = [0]
-    for position, (at, suspect) in enumerate(suspects.items()):
-        value = float(amounts[at])
-        following = next(
-            (later for later in places[position + 1 : position + 4] if sizes[later] > sizes[at + 1]),
-            len(amounts),
-        )
-        if np.isfinite(value) and value != 0:
-            suspect.tested += 1
-            spans = [(start, at) for start in [0, *open_starts[-12:]]] + [
-                (at + 1, following),
-                (0, len(amounts)),
-            ]
-            for start, stop in spans:
-                total, size = float(sums[stop] - sums[start]), int(sizes[stop] - sizes[start])
-                if _matches(value, total, size, unit, suspect, above=stop == at):
-                    suspect.matched += 1
-                    suspect.addends = range(start, stop)
-                    digits = 4 if size == 1 else len(f"{abs(value) / unit:.0f}".rstrip("0"))
-                    suspect.best_digits = max(suspect.best_digits, digits)
-                    break
-            run = (
-                addends[max(open_starts[-1], at - 1000) : at]
-                if sizes[at]
-                else addends[at : min(following, at + 1000)]
-            )
-            suspect.is_large |= bool(run.any()) and abs(value) >= np.abs(run).max()
-        open_starts.append(at + 1)
-
-
-def _matches(value: float, total: float, size: int, unit: float, suspect: _Suspect, *, above: bool) -> bool:
-    label = suspect.label.lower()
-    if size == 1:
-        # A group of one has a subtotal too, but two equal neighbours prove nothing about "Total Care".
-        return (
-            above
-            and abs(value - total) < unit / 2
-            and (suspect.is_plain or bool(re.search("subtotal| total$", label)))
-        )
-    if size and re.fullmatch(_SUMMARIES, label.strip(" :")):
-        own_unit = _last_place(np.array([value]))
-        if abs(value - total / size) <= own_unit / 2 + 1e-9:
-            return True
-    # Each addend may have been rounded for display.
-    rounding = min(unit * size**0.5, abs(value) / 500) if suspect.is_plain else min(unit, abs(value) / 5000)
-    return size > 1 and abs(value - total) <= rounding + abs(value) * 1e-9
-
-
-def _last_place(values: Floats) -> float:
-    places = (place for place in range(7) if np.allclose(values, values.round(place), rtol=1e-12, atol=0))
-    return 10.0 ** -next(places, 7)
-
-
-def _by_label(suspects: dict[int, _Suspect]) -> Iterator[dict[int, _Suspect]]:
-    groups: dict[str, dict[int, _Suspect]] = defaultdict(dict)
-    for at, suspect in suspects.items():
-        groups[suspect.label.lower()][at] = suspect
-    return iter(groups.values())
-
-
-def _decide(suspects: dict[int, _Suspect], ordinary: Mask, options: Options, notes: Notes) -> list[int]:
-    last_ordinary = len(ordinary) - 1 - int(ordinary[::-1].argmax())
-    verdicts: dict[str, list[int]] = defaultdict(list)
-    for group in _by_label(suspects) if ordinary.any() else ():
-        # Rows with one label stand or fall together: "Total" may be a category, or a company.
-        first, members = min(group), group.values()
-        proven = sum(suspect.adds_up() for suspect in members)
-        plain, at_end = group[first].is_plain, first > last_ordinary
-        large = sum(suspect.is_large for suspect in members) >= 0.8 * len(group)
-        names_total = bool(re.search(f"{_WORDS}|{_IDEOGRAPHS}", group[first].label.lower()))
-        if proven > len(group) / 2 or (proven == len(group) / 2 and plain):
-            verdicts["proven"] += group
-        elif options.totals == "drop" and names_total:
-            verdicts["asked"] += group
-        elif plain and at_end:
-            verdicts["unproven" if group[first].tested else "empty"] += group
-        elif large and (plain or (at_end and names_total)):
-            verdicts["doubtful"] += group
-        elif plain:
-            verdicts["value"] += group
-    for verdict, rows in verdicts.items():
-        what, fix, ambiguous = _WORDING[verdict]
-        labels = [suspects[at].label for at in sorted(rows) if suspects[at].label]
-        what = what.format(count(len(rows), "row"))
-        if not ambiguous:
-            notes.add("totals", what, fix, values=labels)
-        elif options.totals is None:
-            chosen, other = ("keep", "drop") if verdict == "doubtful" else ("drop", "keep")
-            notes.doubt("totals", what, ("totals", chosen), ("totals", other), labels)
-    return [at for verdict in ("proven", "asked", "unproven", "empty") for at in verdicts.get(verdict, [])]
-
-
-_WORDING = {
-    "proven": ("left out {} of totals, which the other rows add up to", _KEEP, False),
-    "asked": ("left out {} labelled as a total, as asked", "", False),
-    "empty": ("left out {} labelled as a total, with no amount to check", _KEEP, False),
-    "unproven": ("left out {} labelled as a total, though the other rows do not add up to it", _SETTLE, True),
-    "doubtful": ("kept {} labelled like a total, because the other rows do not add up to it", _SETTLE, True),
-    "value": ("kept {} labelled like a total but too small to be one", "Pass --totals drop if not.", False),
-}
+    group = re.sub(rf"^(?:{_WORDS}) | (?:{_WORDS})$", "", label.lower())
+    return group != label.lower() and before[-1:] == [group]

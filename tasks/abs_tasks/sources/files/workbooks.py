@@ -1,5 +1,6 @@
 """The sheets of xlsx, xlsb, xls and ods workbooks, as grids."""
 
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -11,11 +12,15 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
-from abs_tasks.sources.files.grid import Grid, grid_of_values
+from abs_tasks.sources.files.grid import Grid, as_text, grid_of_values
 from abs_tasks.sources.files.notes import Notes, count, quoted
+from abs_tasks.sources.files.numbers import number_form
 from abs_tasks.sources.files.options import Options
 from abs_tasks.sources.files.xlsx import Markup, SheetMarkup
 
+_NAMES_A_LABEL = re.compile(
+    r"(?i)\b(?:year|quarter|month|week|day|id|no|code|floor|room|grade|group|batch)\b"
+)
 _PROTECTED = "the workbook is password-protected. Save a copy without the password."
 
 
@@ -86,27 +91,27 @@ def _grid(sheet: Any, markup: SheetMarkup | None, notes: Notes) -> Grid:
     if markup:
         markup.restore(rows, notes)
     _fill_merged(rows, sheet.merged_cell_ranges or [], notes)
-    grid = grid_of_values(rows)
-    return replace(grid, stored_numbers=grid.stored_numbers | (markup.percent_columns if markup else set()))
+    grid = grid_of_values(rows, "text")
+    return replace(
+        grid, stored={**grid.stored, **dict.fromkeys(markup.percent_columns if markup else (), "fractions")}
+    )
 
 
 def _fill_merged(rows: list[list[Any]], ranges: list[Any], notes: Notes) -> None:
     """A label merged down several records belongs to each. An amount does not: it would be counted twice."""
     filled = 0
     for (top, left), (bottom, _) in ranges:
-        if (
-            bottom > top
-            and top < len(rows)
-            and left < len(rows[top])
-            and not isinstance(rows[top][left], int | float)
-        ):
+        if bottom > top < len(rows) and left < len(rows[top]) and _is_label(rows, top, left):
             for row in rows[top + 1 : bottom + 1]:
-                if (
-                    rows[top][left] != ""
-                    and any(isinstance(cell, int | float) for cell in row)
-                    and any(isinstance(cell, int | float) for cell in rows[top])
-                ):
-                    row[left] = rows[top][left]
-                    filled += 1
+                if any(cell != "" for cell in row):
+                    row[left], filled = rows[top][left], filled + 1
     if filled:
         notes.add("merged", f"repeated merged labels down {count(filled, 'cell')}")
+
+
+def _is_label(rows: list[list[Any]], top: int, left: int) -> bool:
+    if not (form := number_form(text := as_text(rows[top][left]))):
+        return text != ""
+    name = " ".join(cell for row in rows[:10] if isinstance(cell := row[left], str))
+    is_first = all(cell == "" for cell in rows[top][:left])
+    return form.digits == text and text.isdigit() and (is_first or bool(_NAMES_A_LABEL.search(name)))

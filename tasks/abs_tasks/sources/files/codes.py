@@ -1,0 +1,90 @@
+"""Tell codes from the quantities and dates that they look like. A code keeps its spelling."""
+
+import re
+
+from abs_tasks.sources.files.grid import Grid, spread
+from abs_tasks.sources.files.survey import Survey
+
+_NAMES_A_CODE = re.compile(
+    r"(?i)(?:^|[\W_])(?:id|code|zip|postcode|sku|ref|reference|phone|version|ticket|no|nr)\.?$|(?-i:[a-z](?:Id|ID|No)$)"
+)
+_NAMES_A_CLAUSE = re.compile(r"(?i)(?:^|[\W_])(?:code|version|release|clause|section|paragraph|article|wbs)$")
+_NAMES_NO_DATE = re.compile(
+    r"(?i)^(?!.*(?:date|day)).*(?:code|sort|branch|bank|account|number|version|part|lot)\b"
+)
+_CODE = re.compile(r"[A-Za-z]+[-/_]?\d[\w/-]*|\d+[-/]?[A-Za-z][\w/-]*")
+
+
+def names_a_code(name: str) -> bool:
+    return bool(_NAMES_A_CODE.search(name) or _NAMES_A_CLAUSE.search(name))
+
+
+def looks_like_dates_only(survey: Survey, name: str) -> bool:
+    """A sort code such as 20-11-45 can be told from a date only by its column's name."""
+    is_named = names_a_code(name) or bool(_NAMES_NO_DATE.search(name.replace("_", " ")))
+    return is_named and all(form.short_year and form.gap in ("-", ".") for form in survey.dates.values())
+
+
+def code_reason(survey: Survey, name: str, grid: Grid) -> str | None:
+    """Why these numbers are codes, if they are."""
+    forms, written = survey.numbers, [survey.shapes.forms[shape].strip() for shape in survey.filled]
+    bare = all(form.digits.isdigit() and not form.unit for form in forms.values())
+    codes = [shape for shape, form in forms.items() if form.is_code]
+    # A long whole number among fractions is a quantity.
+    if codes and (bare or survey.share(codes) > 0.5):
+        return "numbers would lose leading zeros or digits"
+    strays = [survey.shapes.forms[shape].strip() for shape in survey.filled if shape not in forms]
+    is_coded = (
+        bare and survey.share(forms) < 1 and survey.shapes.size(survey.filled) > survey.shapes.size(forms) + 1
+    )
+    if strays and (_NAMES_A_CODE.search(name) or (is_coded and all(map(_CODE.fullmatch, strays)))):
+        return "numbers are mixed with other codes"
+
+    def some(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, form) for form in written)
+
+    def every(pattern: str) -> bool:
+        return all(re.fullmatch(pattern, survey.shapes.forms[shape].strip()) for shape in forms)
+
+    # A program that writes an exponent gives it a sign, or the number a point.
+    if some(r"\d+[eE]\d+") and every(r"\d+(?:[eE]\d+)?"):
+        return "they look like labels, not powers of ten"
+    if some(r"\+\d{1,3}(?: \d+){3,}") or (_NAMES_A_CODE.search(name) and some(r"\+?\d+(?: \d+)+|\+\d+")):
+        return "they look like telephone or account numbers"
+    is_one_shape = len({len(form) for form in written}) == 1 and grid.delimiter != ";"
+    if every(r"\d{1,3}(?:\.\d{3}){3}") or (
+        every(r"\d+(?:\.\d{3}){2,}") and (is_one_shape or names_a_code(name))
+    ):
+        return "they look like addresses or account numbers"
+    if some(r"\d+\.\d+") and every(r"\d+(?:\.\d+)?") and _are_clauses(survey, name):
+        return "1.1 and 1.10 would become the same number"
+    if some(r"\d+,\d+") and every(r"[1-9]\d?(?:,[1-9]\d?)?") and _are_lists(survey, grid):
+        return "they look like lists of choices"
+    return None
+
+
+def _are_clauses(survey: Survey, name: str) -> bool:
+    cells = list(
+        dict.fromkeys(cell for cell in spread(survey.shapes.texts) if re.fullmatch(r"\d+\.\d+", cell))
+    )
+    if not any(re.search(r"\.\d+0$", cell) for cell in cells):
+        return False
+    parts = [tuple(map(int, cell.split("."))) for cell in cells]
+    in_order = parts == sorted(parts) and cells != sorted(cells, key=float)
+    short = [cell for cell in cells if cell[-2] == "."]
+    is_tenth = len(short) >= len(cells) / 2 and any(cell[-1] == "1" and f"{cell}0" in cells for cell in short)
+    return (
+        bool(_NAMES_A_CLAUSE.search(name))
+        or is_tenth
+        or (in_order and len(short) > 1 and not re.search(r"\.0", " ".join(cells)))
+    )
+
+
+def _are_lists(survey: Survey, grid: Grid) -> bool:
+    cells = [cell.split(",") for cell in spread(survey.shapes.texts) if re.fullmatch(r"\d+(?:,\d+)+", cell)]
+    lengths = {len(parts[-1]) for parts in cells}
+    # Decimals are written with a fixed number of places, or with no zero at the end.
+    if any(len(parts) > 2 or (len(lengths) > 1 and parts[-1][-1] == "0") for parts in cells):
+        return True
+    ascend = all(int(left) < int(right) for left, right in cells)
+    return ascend and 1 in lengths and grid.delimiter not in (";", "\t")
