@@ -10,8 +10,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -30,8 +28,6 @@ _SNIFFED_LINES = 80
 _SNIFFED_CHARACTERS = 24_000
 _DELIMITERS = ",;\t|"
 _END = "\uffff"
-# With DOS and mainframe code pages in the running, a few accents among numbers are taken for Hebrew.
-_ERA = chardet.EncodingEra.MODERN_WEB
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +49,15 @@ def encoding_of(path: Path, options: Options, notes: Notes) -> str:
         telling = next((block for block in blocks if not block.isascii()), first)
     if b"\0" not in telling and telling.decode(errors="ignore").encode().startswith(telling[:-3] or telling):
         return "utf-8-sig"  # Other text is almost never valid UTF-8, and chardet is slow to start.
+    import chardet
+
     # Digits and repeats would drown the few words that tell code pages apart.
     header, *lines = telling.splitlines() or [b""]
     wording = b" ".join([header, *(line for line in lines if not line.isascii())])
     distinct = b" ".join([*dict.fromkeys(re.split(rb"[\d\s,;.\x1b]+", wording)), b""])
-    encoding = chardet.detect(distinct, prefer_superset=True, encoding_era=_ERA)["encoding"]
+    # With DOS and mainframe code pages in the running, a few accents among numbers are taken for Hebrew.
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(distinct, prefer_superset=True, encoding_era=era)["encoding"]
     if encoding is None:
         raise InputError("this is not text, a workbook or Parquet. If it is text, pass --encoding.")
     if encoding.lower().startswith("utf-8") or (telling.isascii() and b"\0" not in telling):
@@ -108,8 +108,11 @@ def _dialect(sample: str, options: Options, notes: Notes) -> _Dialect:
         del lines[1]  # The later lines are the likelier to be records.
     text = "".join(lines).replace("\0", "")
     candidates = [options.delimiter] if options.delimiter else _delimiters(text)
-    is_open = len(candidates) > 1 or "'" in text or "\\" in text
-    found = clevercsv.Detector().detect(text, delimiters=candidates) if is_open and text.strip() else None
+    found = None
+    if text.strip() and (len(candidates) > 1 or re.search(r"(?<!\w)'|\\", text)):
+        import clevercsv  # It is slow to import, and most files leave it nothing to decide.
+
+        found = clevercsv.Detector().detect(text, delimiters=candidates)
     delimiter = (found and found.delimiter) or candidates[0]
     # A sample without quotes says nothing about the rest of the file, so the usual quote stands.
     quote = "'" if found and found.quotechar == "'" and _quotes_cells(text, delimiter) else '"'
