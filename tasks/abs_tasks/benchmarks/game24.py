@@ -1,20 +1,16 @@
 """The Game of 24 as Tree of Thoughts poses it (Yao et al. 2023): 1,362 puzzles, ranked by difficulty."""
 
-from __future__ import annotations
-
 import csv
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from abs_agent import Result, Task
 from abs_agent.errors import InputError
 from abs_tasks.benchmarks.json_lines import read_text
 from abs_tasks.benchmarks.protocol import Benchmark, Download, Row, RuleScorer, Score, Scorer
 from abs_tasks.benchmarks.reasoning import NO_ANSWER
+from abs_tasks.execution.sandbox_options import SandboxOptions
 from abs_tasks.reasoning.game24 import Game24, fault_in
-
-if TYPE_CHECKING:
-    from abs_agent import Result, Task
-    from abs_tasks.execution.sandbox_options import SandboxOptions
 
 Numbers = tuple[int, ...]
 

@@ -1,17 +1,14 @@
 """What `eval` and `score` ask of a benchmark."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
-if TYPE_CHECKING:
-    from abs_agent import Result
-    from abs_agent.task import Task
-    from abs_tasks.execution.sandbox_options import SandboxOptions
+from abs_agent import Result
+from abs_agent.task import Task
+from abs_tasks.execution.sandbox_options import SandboxOptions
 
 Question = TypeVar("Question")
 Reference = TypeVar("Reference")

@@ -1,7 +1,5 @@
 """A user's own questions about tables, with the answers they expect."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re
@@ -9,19 +7,16 @@ import tempfile
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel, Field, JsonValue
 
+from abs_agent import Result, Task
 from abs_agent.errors import InputError
 from abs_agent.files import write_file
 from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import Benchmark, Row, RuleScorer, Score, Scorer, split_by_position
-
-if TYPE_CHECKING:
-    from abs_agent import Result
-    from abs_tasks.execution.sandbox_options import SandboxOptions
-    from abs_tasks.tables.question import TableQuestion
+from abs_tasks.execution.sandbox_options import SandboxOptions
 
 _TOLERANCE = Decimal("1e-6")
 _AMBIGUOUS = "Ambiguous: "
@@ -87,7 +82,7 @@ class Questions(Benchmark[FileQuestion, JsonValue]):
         contents = tuple(path.read_bytes() for path in row.question.files)
         return replace(row, question=replace(row.question, contents=contents))
 
-    def task(self, question: FileQuestion, sandbox: SandboxOptions) -> TableQuestion:
+    def task(self, question: FileQuestion, sandbox: SandboxOptions) -> Task[Any]:
         from abs_tasks.sources.files import read_tables
         from abs_tasks.tables.question import TableQuestion
 

@@ -1,12 +1,11 @@
 """What the six reasoning benchmarks share: a text to ask, and a rule that marks a text right or wrong."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from abs_agent import Result, Task
 from abs_tasks.benchmarks.protocol import (
     Benchmark,
     Reference,
@@ -16,13 +15,11 @@ from abs_tasks.benchmarks.protocol import (
     Scorer,
     split_by_position,
 )
+from abs_tasks.execution.sandbox_options import SandboxOptions
+from abs_tasks.reasoning.examples import Subject
 from abs_tasks.reasoning.forms import Choice, Kind
+from abs_tasks.reasoning.problem import Problem
 from abs_tasks.reasoning.steps import plain, stated_answer
-
-if TYPE_CHECKING:
-    from abs_agent import Result, Task
-    from abs_tasks.execution.sandbox_options import SandboxOptions
-    from abs_tasks.reasoning.examples import Subject
 
 NO_ANSWER = Score(0.0, detail="no answer")
 
@@ -44,11 +41,10 @@ class ReasoningBenchmark(Benchmark[TextQuestion, Reference]):
     def score_output(self, row: Row[TextQuestion, Reference], output: str) -> Score: ...
 
     def task(self, question: TextQuestion, sandbox: SandboxOptions) -> Task[Any]:
-        from abs_tasks.reasoning.calculation import Calculation
-        from abs_tasks.reasoning.problem import Problem
-
         task: Task[Any]
         if self.code_steps:
+            from abs_tasks.reasoning.calculation import Calculation
+
             task = Calculation(question.text, kind=self.kind, choices=question.choices, sandbox=sandbox)
         else:
             task = Problem(question.text, kind=self.kind, choices=question.choices, subject=self.subject)

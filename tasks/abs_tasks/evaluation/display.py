@@ -38,10 +38,13 @@ def _table(summary: Summary) -> list[str]:
             rows += [_cells(f"  {' '.join(group.split())}", tally) for group, tally in groups.items()]
     if summary.corrected_score is None:
         rows = [row[:3] + row[4:] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
-    ]
+    return ["  ".join(row).rstrip() for row in padded(rows, [False, *[True] * (len(rows[0]) - 1)])]
+
+
+def padded(rows: Sequence[Sequence[str]], on_right: Sequence[bool], least: int = 0) -> list[list[str]]:
+    widths = [max(least, *map(len, column)) for column in zip(*rows, strict=True)]
+    forms = [f"{'>' if right else '<'}{width}" for right, width in zip(on_right, widths, strict=True)]
+    return [list(map(format, row, forms)) for row in rows]
 
 
 def _accuracies(summary: Summary) -> list[str]:

@@ -1,7 +1,7 @@
 """A whole evaluation: draw the rows, resume the folder, ask what is left and sum up."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,13 @@ from pydantic import JsonValue
 from abs_agent.concurrency import for_each
 from abs_agent.errors import InputError
 from abs_agent.files import refuse_inputs
-from abs_agent.models.usage import Usage
 from abs_tasks.benchmarks.protocol import Benchmark
 from abs_tasks.evaluation.budget import RunBudget
 from abs_tasks.evaluation.display import spent_text
 from abs_tasks.evaluation.options import RunOptions
+from abs_tasks.evaluation.progress import ProgressLines, progress_bar
 from abs_tasks.evaluation.question_runner import EvalSpec, QuestionRunner
-from abs_tasks.evaluation.queue import Pending, QuestionOutcome, QuestionQueue
+from abs_tasks.evaluation.queue import Pending, QuestionQueue
 from abs_tasks.evaluation.records import RunPlan
 from abs_tasks.evaluation.sampling import AnyRow, Sample
 from abs_tasks.evaluation.store import Run, open_run, run_files
@@ -28,16 +28,6 @@ _CUT_SHORT = (
 )
 
 
-class RunListener:
-    """Told how a run is going. This one does nothing with it."""
-
-    def began(self, run: Run, spent: Callable[[], Usage]) -> None:
-        """`run.records` and `spent()` stay up to date."""
-
-    def asked(self, row: AnyRow, outcome: QuestionOutcome) -> None:
-        pass
-
-
 async def evaluate(
     spec: EvalSpec,
     data: Path,
@@ -45,10 +35,8 @@ async def evaluate(
     settings: Mapping[str, JsonValue],
     folder: Path,
     options: RunOptions,
-    listener: RunListener | None = None,
 ) -> tuple[Summary, Pending | None]:
     """The summary of the whole folder and, if questions are still pending, why."""
-    listener = listener or RunListener()
     rows = spec.benchmark.load(data)
     drawn = sample.draw(rows)
     inputs = input_files(spec.benchmark, data, rows)
@@ -61,12 +49,11 @@ async def evaluate(
         notes=spec.benchmark.notes,
     )
     refuse_inputs(run_files(folder), inputs)
-    with open_run(folder, plan) as writer:
+    with open_run(folder, plan) as writer, progress_bar() as bar:
         run = writer.run
         budget = RunBudget(options.limits, total_usage(run.records.values()) + options.spent_elsewhere)
         left = [row for row in _left(drawn, run) if options.row in (None, row.index)]
-        queue = QuestionQueue(left, writer, listener.asked)
-        listener.began(run, lambda: budget.spent)
+        queue = QuestionQueue(left, writer, ProgressLines(bar, run, budget).asked)
         if not queue.done and (refusal := budget.refusal()):
             queue.stopped_by = Pending("budget", refusal)
         if not queue.done:
@@ -105,16 +92,14 @@ def input_files(benchmark: Benchmark[Any, Any], data: Path, rows: Sequence[AnyRo
 
 
 def _digest(files: Sequence[Path]) -> str:
+    digests = []
     try:
-        digests = [_sha256(path) for path in files]
+        for path in files:
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
     except OSError as error:
         raise InputError(
             f"Cannot read {error.filename}: {error.strerror}. "
             "Put the tables beside the questions, or name their folder with --data."
         ) from None
     return hashlib.sha256("".join(digests).encode()).hexdigest() if files[1:] else digests[0]
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

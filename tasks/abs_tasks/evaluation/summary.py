@@ -115,6 +115,10 @@ def _grouped(records: Sequence[Record], key: Callable[[Record], str | None]) -> 
     return dict(sorted(groups.items()))
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
+def known_mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
-    return round(fmean(known), 2) if known else None
+    return fmean(known) if known else None
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    return None if (mean := known_mean(values)) is None else round(mean, 2)

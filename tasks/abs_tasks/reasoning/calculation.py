@@ -13,8 +13,8 @@ from abs_tasks.reasoning.examples import NO_EXAMPLES, examples_of
 from abs_tasks.reasoning.forms import Choice, Kind, chosen, same_answer
 from abs_tasks.reasoning.statement import APPROACHES, STRONG_STEP_TOKENS, state_problem
 from abs_tasks.text.code_blocks import fenced
+from abs_tasks.text.shortening import shorten
 from abs_tasks.text.user_notes import Notes
-from abs_tasks.values import shorten
 
 _INSTRUCTIONS = (
     "Solve the problem with one short Python block that computes `answer`, and reply with nothing else. "

@@ -7,7 +7,7 @@ import pytest
 
 pytest.importorskip("distributed")
 
-from abs_tasks.evaluation.cluster import cluster
+from abs_tasks.evaluation.cluster import client
 from tests.standin.provider import Provider
 from tests.tasks.evaluation.dask_processes import DaskProcesses
 from tests.tasks.evaluation.shop import arguments, command, script, stored, write_questions
@@ -94,7 +94,7 @@ def test_a_local_cluster_listens_on_loopback_only_and_ends_with_the_run(tmp_path
 
 
 def test_a_scheduler_that_is_not_there_is_named(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(client, "CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf, Provider(doubling) as provider:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

@@ -9,7 +9,7 @@ from typing import Any
 import anyio
 from distributed import Client, KilledWorker, LocalCluster
 
-from abs_agent.concurrency import for_each
+from abs_agent.concurrency import for_each, ungrouped
 from abs_agent.errors import InputError
 from abs_agent.models.usage import Usage
 from abs_tasks.evaluation.budget import RunBudget
@@ -29,10 +29,9 @@ async def run_on_cluster(
     spec: EvalSpec, queue: QuestionQueue, options: RunOptions, budget: RunBudget
 ) -> None:
     """The scheduler takes over the budget, and `budget.spent` follows it."""
-    stack = AsyncExitStack()
+    stack, run = AsyncExitStack(), f"abs_agent_{uuid.uuid4().hex}"
     try:
         client = await _connect(stack, str(options.cluster), options.workers)
-        run = f"abs_agent_{uuid.uuid4().hex}"
         try:
             await client.register_plugin(BudgetPlugin(run, client.id, options.limits, budget.spent))
             await client.register_plugin(RunnerPlugin(run, spec, options))
@@ -41,7 +40,8 @@ async def run_on_cluster(
                 f"The cluster cannot take the run ({type(error).__name__}: {error}). "
                 "Install the same abs-agent on its scheduler and its workers."
             ) from None
-        await _Dispatcher(client, run, spec, queue, options.concurrency).dispatch(budget)
+        with ungrouped():
+            await _Dispatcher(client, run, spec, queue, options.concurrency).dispatch(budget)
     finally:
         with anyio.CancelScope(shield=True):
             await stack.aclose()
@@ -80,12 +80,11 @@ class _Dispatcher:
         self._client, self._run, self._spec = client, run, spec
         self._queue, self._concurrency = queue, concurrency
         self._workers: set[str] = set()
-        self._error: Exception | None = None
 
     async def dispatch(self, budget: RunBudget) -> None:
         had_workers_at = anyio.current_time()
         async with anyio.create_task_group() as group:
-            while not (self._queue.done or self._error):
+            while not self._queue.done:
                 try:
                     seen = await getattr(self._client.scheduler, f"{self._run}_status")()
                 except Exception:
@@ -103,18 +102,13 @@ class _Dispatcher:
                     break
                 await anyio.sleep(_POLL_SECONDS)
             group.cancel_scope.cancel()
-        if self._error:
-            raise self._error
 
     async def _supply(self, worker: str) -> None:
         async def ask(row: AnyRow) -> None:
             await self._queue.record(row, await self._ask(row, worker))
 
         rows = iter(lambda: next(self._queue, None) if worker in self._workers else None, None)
-        try:
-            await for_each(ask, rows, self._concurrency)
-        except Exception as error:
-            self._error = error
+        await for_each(ask, rows, self._concurrency)
 
     async def _ask(self, row: AnyRow, worker: str) -> QuestionOutcome:
         try:

@@ -5,7 +5,6 @@ import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 import matplotlib
 import numpy as np
@@ -16,6 +15,7 @@ from abs_tasks.evaluation.records import Record
 from abs_tasks.evaluation.report.comparison import DIFFICULTY, ComparedRun, Comparison
 from abs_tasks.evaluation.report.statistics import Estimate, auroc
 from abs_tasks.evaluation.report.tables import SIGNALS, accuracy, cost_each, label, signal_values, tokens_each
+from abs_tasks.evaluation.summary import known_mean
 from abs_tasks.text.escaping import inert
 
 # Okabe and Ito's colours, which most kinds of colour blindness can tell apart.
@@ -72,7 +72,9 @@ def _figures(comparison: Comparison) -> Iterator[tuple[str, str, Figure]]:
 
 def _against_spending(entries: Sequence[ComparedRun]) -> Figure:
     measures: dict[str, Callable[[Sequence[Record]], float | None]] = {
-        "Output tokens a question": _output_each,
+        "Output tokens a question": lambda records: known_mean(
+            r.usage.output_tokens for r in records if r.usage
+        ),
         "All tokens a question": tokens_each,
     }
     if any(cost_each(entry.records) for entry in entries):
@@ -86,10 +88,6 @@ def _against_spending(entries: Sequence[ComparedRun]) -> Figure:
                 _point(axes, spent, accuracy(entry.records), place)
         axes.set(xlabel=title, ylabel="Accuracy, %", ylim=(-3, 103), xlim=(0, None))
     return _with_legend(figure, entries)
-
-
-def _output_each(records: Sequence[Record]) -> float | None:
-    return fmean(counts) if (counts := [r.usage.output_tokens for r in records if r.usage]) else None
 
 
 def _sweep(entries: Sequence[ComparedRun], setting: str) -> Figure:

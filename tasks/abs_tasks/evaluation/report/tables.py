@@ -3,14 +3,13 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import TypeAlias
 
 from abs_tasks.evaluation.build import mixed_builds
 from abs_tasks.evaluation.records import Record
 from abs_tasks.evaluation.report.comparison import DIFFICULTY, ComparedRun, Comparison, marks
 from abs_tasks.evaluation.report.statistics import Estimate, auroc, paired_difference, share
-from abs_tasks.evaluation.summary import summarise, total_usage
+from abs_tasks.evaluation.summary import known_mean, summarise, total_usage
 
 Cell: TypeAlias = str | int | float | Estimate | None
 
@@ -82,15 +81,8 @@ def _accuracy(entries: Sequence[ComparedRun]) -> Table:
         described = [label(entry), str(settings.get("model")), _PROMPTED.get(method, method)]
         scores = [summary.score, summary.corrected_score]
         rows.append([*described, summary.right, summary.judged, accuracy(entry.records), *scores])
-    columns = {
-        "Run": "",
-        "Model": "",
-        "Method": "",
-        "Right": "d",
-        "Of": "d",
-        "Accuracy %": ".1f",
-        "Score": ".2f",
-    }
+    columns = {"Run": "", "Model": "", "Method": "", "Right": "d", "Of": "d"}
+    columns |= {"Accuracy %": ".1f", "Score": ".2f"}
     if any(row[-1] is not None for row in rows):
         columns["Corrected score"] = ".2f"
     caption = "Accuracy is the share of questions with full marks, with Wilson's interval."
@@ -116,8 +108,9 @@ def _spending(entries: Sequence[ComparedRun]) -> Table:
         used, records = total_usage(entry.records), entry.records
         counts = (used.calls, used.input_tokens - used.cached_tokens, used.cached_tokens, used.output_tokens)
         each = [count / len(records) for count in counts]
-        seconds = None if used.reused_calls else _mean(record.seconds for record in records)
-        rows.append([label(entry), *each, cost_each(records), seconds, _width(records)])
+        seconds = None if used.reused_calls else known_mean(record.seconds for record in records)
+        width = known_mean(record.mean_width for record in records)
+        rows.append([label(entry), *each, cost_each(records), seconds, width])
     columns = {"Run": "", "Calls": ".1f", "Fresh input": ",.0f", "Cached input": ",.0f", "Output": ",.0f"}
     columns |= {"Cost, $": ".5f", "Seconds": ".1f", "Mean width": ".2f"}
     caption = (
@@ -147,18 +140,9 @@ def _breakdown(comparison: Comparison, name: str) -> Table:
     rows: list[list[Cell]] = []
     for (group, indices), entry in itertools.product(comparison.groups[name].items(), comparison.entries):
         records = [record for record in entry.records if record.index in indices]
-        score = _mean(100 * record.score.official for record in records if record.score)
-        rows.append(
-            [
-                group,
-                label(entry),
-                len(records),
-                accuracy(records),
-                score,
-                tokens_each(records),
-                _width(records),
-            ]
-        )
+        score = known_mean(100 * record.score.official for record in records if record.score)
+        figures = [accuracy(records), score, tokens_each(records), known_mean(r.mean_width for r in records)]
+        rows.append([group, label(entry), len(records), *figures])
     columns = {"Group": "", "Run": "", "Questions": "d", "Accuracy %": ".1f", "Score": ".2f"}
     columns |= {"Tokens": ",.0f", "Mean width": ".2f"}
     measured = (
@@ -173,7 +157,15 @@ def _signals(entries: Sequence[ComparedRun]) -> Table:
         right, wrong = (signal_values(entry, signal, right=side) for side in (True, False))
         if right or wrong:
             rows.append(
-                [label(entry), title, len(right), len(wrong), _mean(right), _mean(wrong), auroc(right, wrong)]
+                [
+                    label(entry),
+                    title,
+                    len(right),
+                    len(wrong),
+                    known_mean(right),
+                    known_mean(wrong),
+                    auroc(right, wrong),
+                ]
             )
     columns = {"Run": "", "Signal": "", "Right paths": "d", "Wrong paths": "d"}
     columns |= {"Mean if right": ".3f", "Mean if wrong": ".3f", "AUROC": ".3f"}
@@ -182,15 +174,6 @@ def _signals(entries: Sequence[ComparedRun]) -> Table:
         "that a right path outscores a wrong one. Paths of one question are not independent."
     )
     return Table("What tells right paths from wrong", caption, columns, rows)
-
-
-def _width(records: Iterable[Record]) -> float | None:
-    return _mean(record.mean_width for record in records)
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
 
 
 def _text(cell: Cell, form: str) -> str:

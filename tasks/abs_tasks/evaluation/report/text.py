@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 
+from abs_tasks.evaluation.display import padded
 from abs_tasks.evaluation.report.comparison import Comparison
 from abs_tasks.evaluation.report.statistics import Estimate
 from abs_tasks.evaluation.report.tables import Table, remarks, tables_of
@@ -46,16 +47,7 @@ def _figures(table: Table) -> Iterator[tuple[str, str, str, Sequence[object]]]:
 
 def _grid(table: Table) -> str:
     rows = [list(table.columns), *([markdown_text(cell) for cell in row] for row in table.texts())]
-    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     is_figure = [bool(form) for form in table.columns.values()]
-    rows.insert(
-        1, ["-" * (width - right) + ":" * right for width, right in zip(widths, is_figure, strict=True)]
-    )
-    padded = (
-        [
-            cell.rjust(w) if right else cell.ljust(w)
-            for cell, w, right in zip(row, widths, is_figure, strict=True)
-        ]
-        for row in rows
-    )
-    return "\n".join(f"| {' | '.join(row)} |" for row in padded)
+    head, *body = padded(rows, is_figure, least=3)
+    rule = ["-" * (len(cell) - right) + ":" * right for cell, right in zip(head, is_figure, strict=True)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from abs_agent.errors import InputError
 from abs_agent.files import refuse_inputs
 from abs_tasks.frontends.cli.flags import SearchFlags
-from abs_tasks.frontends.cli.run_command import RunCommand, RunFlags, report_stop
+from abs_tasks.frontends.cli.run_flags import RunFlags
 from abs_tasks.text.escaping import inert
 
 
@@ -62,6 +62,7 @@ def eval(
     from abs_tasks.evaluation.sampling import Sample
     from abs_tasks.evaluation.store import run_files
     from abs_tasks.frontends.cli.confinement import warn_if_unconfined
+    from abs_tasks.frontends.cli.run_command import RunCommand, report_stop
     from abs_tasks.text.user_notes import read_notes
 
     search = search or SearchFlags()
