@@ -67,7 +67,7 @@ def eval(
 
     search = search or SearchFlags()
     # A bad model or setting is named before anything is downloaded.
-    search.agent()
+    search.agent().start()
     switches = {"code_steps": code_steps, "no_move_checks": no_move_checks}
     found, path = find_benchmark(benchmark, data, [name for name, on in switches.items() if on])
     if isinstance(found, Questions):
