@@ -1,6 +1,7 @@
 """Nothing outlives a sandbox, and misuse gets a clear error."""
 
 import asyncio
+import gc
 import subprocess
 import sys
 import threading
@@ -166,3 +167,10 @@ def test_importing_the_package_is_light():
         "import abs_sandbox, sys; print({'pandas', 'numpy', 'pyarrow', 'jupyter_client'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+async def test_variables_leave_no_file_once_a_fork_holds_them(temporary_folder):
+    async with Sandbox(variables={"a": 1}, backend="fork") as root:
+        branch = await root.run("a + b", variables={"b": 2})
+        gc.collect()
+        assert branch.outcome.value == 3 and not list(temporary_folder.rglob("variables-*"))

@@ -62,14 +62,14 @@ def test_an_estimate_calls_no_model_and_counts_only_what_is_left(sweep, tmp_path
 
 def test_the_total_holds_for_all_runs_together_and_the_rest_resumes(sweep, tmp_path, capsys):
     with Provider(solver) as provider:
-        assert (
-            experiment(provider, sweep, tmp_path, "--no-cache", "--total-tokens", 1200, "--concurrency", 1)
-            == 0
-        )
+        limited = ["--total-tokens", 1200, "--concurrency", 1, "--profile", "small"]
+        assert experiment(provider, sweep, tmp_path, "--no-cache", *limited) == 0
         # No run needs that many tokens alone.
         assert 3 < len(provider.requests) < 12 and "with a higher total" in capsys.readouterr().err
         assert experiment(provider, sweep, tmp_path, "--no-cache") == 0
     assert len(provider.requests) == 12
+    # Runs that had not begun follow the others, so that they can be compared.
+    assert {read_run(folder).plan.settings["profile"] for folder in runs_under(tmp_path / "out")} == {"small"}
 
 
 def test_several_models_each_get_their_runs(sweep, tmp_path):
