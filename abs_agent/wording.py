@@ -92,5 +92,11 @@ def usage_text(usage: Mapping[str, Any]) -> str:
     calls = f"{usage['calls']} call{'s' * (usage['calls'] != 1)}"
     reused = f" ({usage['reused_calls']} from the cache)" if usage["reused_calls"] else ""
     tokens = "{input_tokens:,} tokens in ({cached_tokens:,} cached), {output_tokens:,} out".format_map(usage)
-    cost = "cost unknown" if usage["cost"] is None else f"${usage['cost']:.4f}" if usage["cost"] else "free"
-    return f"{calls}{reused}, {tokens}, {cost}, {usage['seconds']:.1f} s"
+    return f"{calls}{reused}, {tokens}, {_cost_text(usage['cost'])}, {usage['seconds']:.1f} s"
+
+
+def _cost_text(dollars: float | None) -> str:
+    if not dollars:
+        return "cost unknown" if dollars is None else "free"
+    # Two significant digits at least, so that a cheap model does not seem to cost nothing.
+    return f"${dollars:.{max(4, 1 - math.floor(math.log10(dollars)))}f}"

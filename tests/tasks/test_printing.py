@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from abs_agent.wording import usage_text
 from abs_tasks.text.printing import print_answer
 from abs_tasks.values import to_json
 
@@ -39,3 +40,11 @@ def test_columns_that_do_not_fit_are_counted_and_no_number_loses_digits(terminal
     text = terminal(pd.DataFrame([[123456789.25] * 30]).add_prefix("c"))
     assert "of 30 columns" in text and "…" not in text
     assert text.count("123456789.25") == int(text.partition("The first ")[2].split()[0]) >= 4
+
+
+@pytest.mark.parametrize(
+    ("cost", "text"), [(0.000023, "$0.000023"), (0.0012, "$0.0012"), (1.5, "$1.5000"), (0, "free")]
+)
+def test_a_cost_keeps_two_significant_digits(cost, text):
+    counts = dict.fromkeys(["calls", "reused_calls", "input_tokens", "cached_tokens", "output_tokens"], 1)
+    assert f"out, {text}, " in usage_text({**counts, "cost": cost, "seconds": 1})

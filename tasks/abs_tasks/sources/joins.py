@@ -18,12 +18,19 @@ def likely_joins(columns: Sequence[ColumnLines]) -> Iterator[str]:
     keyed = [column for column in columns if column.schema.kind in ("text", "category", "int", "float")]
     values = {column: _keys(column) for column in keyed[:_MOST_COLUMNS]}
     targets = {c for c in values if len(values[c]) >= max(2, _LEAST_DISTINCT * c.sample.count())}
-    found = set()
-    for start, end in permutations(values, 2):
-        if end not in targets or start.table is end.table or (end, start) in found or not values[start]:
-            continue
-        if facts := _facts(start, end, values[start], values[end]):
-            found.add((start, end))
+    found = [
+        (start, end, facts)
+        for start, end in permutations(values, 2)
+        if end in targets and start.table is not end.table and len(values[start]) > 1
+        if (facts := _facts(start, end, values[start], values[end]))
+    ]
+    found.sort(key=lambda join: (len(values[join[1]]) < join[1].sample.count(), not _names_match(*join[:2])))
+    # A column points one way, and two tables meet on one key. The rest are copies, such as an address.
+    used: set[ColumnLines] = set()
+    keys: dict[frozenset[str], ColumnLines] = {}
+    for start, end, facts in found:
+        if start not in used and keys.setdefault(frozenset([start.table.name, end.table.name]), end) is end:
+            used.add(start)
             yield f"Likely join: {_place(start)} to {_place(end)} ({facts})"
 
 
@@ -34,7 +41,7 @@ def _facts(start: ColumnLines, end: ColumnLines, pointers: set[str], keys: set[s
         # Two samples of long columns may share no value at all.
         return "by their names" if is_named and start.schema.kind == end.schema.kind != "float" else None
     # Small whole numbers overlap by chance, so they also need the names' support.
-    is_text = {start.schema.kind, end.schema.kind} <= {"text", "category"} and len(pointers) > 1
+    is_text = {start.schema.kind, end.schema.kind} <= {"text", "category"}
     if not (is_named or is_text) or unmatched > (1 - _LEAST_MATCHED) * len(pointers):
         return None
     facts = ["the second has no repeats" if len(keys) == end.sample.count() else "the second has repeats"]

@@ -138,6 +138,17 @@ def test_likely_joins_are_found_by_names_or_texts_and_not_by_chance_overlap():
     ]
 
 
+def test_a_copied_column_is_no_second_join_but_a_second_pointer_is():
+    ports = pd.DataFrame({"code": ["OSL", "BGO", "TRD"], "town": ["Oslo", "Bergen", "Trondheim"]})
+    trips = pd.DataFrame({"from": ["OSL", "BGO"] * 2, "to": ["BGO", "TRD"] * 2, "in": ["Oslo", "Bergen"] * 2})
+    joins = [
+        line
+        for line in described({"trips": trips, "ports": ports}, budget=6000).splitlines()
+        if "join" in line
+    ]
+    assert [line.split('"')[3::4] for line in joins] == [["from", "code"], ["to", "code"]]
+
+
 def test_no_count_is_claimed_from_a_sample():
     frames = {name: pd.DataFrame({"sku": [*range(30_000), 1]}) for name in ("stock", "prices")}
     text = described(frames, budget=6000)
