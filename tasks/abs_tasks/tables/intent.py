@@ -72,6 +72,12 @@ def asks_for_count(question: str) -> bool:
     return _says(r"(?:^|[,.] )how (?:many|much)\b", question)
 
 
+def asks_for_count_of(key: str, question: str) -> bool:
+    """Whether it counts the things that a column such as order_id or OrderID stands for."""
+    thing = re.sub(r"(?i)[ _]?(?:id|no|number|key|code)$", "", key).replace("_", " ")
+    return bool(thing) and _says(rf"\b(?:how many|number of) (?:\w+ )?{re.escape(thing)}s\b", question)
+
+
 def asks_for_one_figure(question: str) -> bool:
     figure = (
         r"(?:^|[,.] )(?:how (?:many|much)|what (?:is|was) the (?:total|sum|average|mean|median|difference))\b"
@@ -113,6 +119,12 @@ def speaks_of_seasons(question: str) -> bool:
         r"typical\w*|usually|tends?|on average|born|birth\w*)\b",
         question,
     )
+
+
+def speaks_of_ending(question: str) -> bool:
+    """Whether it is about what has ended, and not about what was running."""
+    ended = _says(r"\b(?:cancell?ed|ended|churned|closed|left|expired|finished|resolved|shipped)\b", question)
+    return ended and not _says(r"\b(?:active|open|running|still|live|current|not|rate)\b", question)
 
 
 def speaks_of_weekend(question: str) -> bool:

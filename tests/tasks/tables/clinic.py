@@ -112,6 +112,31 @@ MISTAKES = [
         _COSTS + "answer = (v.set_index('visit').fee + c).sum()",
         _COSTS + "answer = v.set_index('visit').fee.add(c, fill_value=0).sum()",
     ),
+    (
+        "missing_spread",
+        _COSTS + "m = v.join(c, on='visit')\nm['fee'] -= m.cost\nanswer = m.fee.sum()",
+        _COSTS + "answer = v.fee.sub(v.visit.map(c), fill_value=0).sum()",
+    ),
+    (
+        "outside_bins",
+        "answer = pd.cut(v.pain, [0, 4, 9]).value_counts(sort=False).iloc[0]",
+        "answer = pd.cut(v.pain, [-1, 4, 9]).value_counts(sort=False).iloc[0]",
+    ),
+    (
+        "day_cut_off",
+        "answer = len(v.query(\"arrived == '2023-05-31'\"))",
+        "answer = (v.arrived.dt.normalize() == '2023-05-31').sum()",
+    ),
+    (
+        "join_multiplied_rows",
+        "answer = v.merge(t).rename(columns={'fee': 'paid'}).paid.sum()",
+        "answer = v.merge(t).drop_duplicates('visit').fee.sum()",
+    ),
+    (
+        "text_order",
+        "answer = p.groupby('sex').agg(newest=('app', 'max')).newest.tolist()",
+        "answer = [app for app in p.app.unique() if app.startswith('1.10')] * p.sex.nunique()",
+    ),
     ("missing_key", "answer = p.groupby('insurer').excess.sum().sum()", "answer = p.excess.sum()"),
     (
         "unmatched_keys",
@@ -278,6 +303,7 @@ NOTED = [
     ("answer = t.kind.map({'Blood': 1, 'Scan': 3}).sum()", 'Their keys are "Swab"'),
     ("answer = v[v.arrived.dt.month == 3].fee.sum()", "2 different years"),
     ("answer = (v.arrived.dt.dayofweek > 5).sum()", "picks Sunday"),
+    ("answer = t.visit.map(v.set_index('visit').fee).sum()", "500 copies"),
     ("answer = (v.discount > 10).sum()", "run from 0.1 to 0.25"),
 ]
 
@@ -312,6 +338,13 @@ SOUND = [
     (
         "What share of visits had a test?",
         "answer = (v.join(t.groupby('visit').cost.sum(), on='visit').cost > 0).mean()",
+    ),
+    ("How many joined in 2022 and left later?", "answer = ((p.joined < '2023') & (p.left >= '2023')).sum()"),
+    ("What share left within 90 days?", "answer = ((p.left - p.joined).dt.days <= 90).mean()"),
+    (
+        "How far are painful visits above their ward's mean?",
+        "m = v.join(v.groupby('ward').fee.mean().rename('usual'), on='ward')\n"
+        "answer = (m.fee - m.usual)[m.pain > 7].sum()",
     ),
     ("What share had a discount?", "answer = (v.discount > 0).mean()"),
     ("Mean excess of the obese, less the mean?", "answer = p[p.bmi > 30].excess.mean() - p.excess.mean()"),

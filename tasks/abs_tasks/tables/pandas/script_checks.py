@@ -10,6 +10,8 @@ from abs_tasks.tables.pandas.kernel.probe import Probe
 
 __all__ = ["ScriptChecks", "chart_drawings", "chart_values"]
 
+_NEED_THE_QUESTION = ("first_of_many", "years_merged", "open_ended")
+
 
 class ScriptChecks:
     """Watches pandas from now on. `tables` must stay as they were read."""
@@ -24,5 +26,7 @@ class ScriptChecks:
         return [
             finding.problem
             for finding in account_for_rows(run)
-            if finding.level == "doubt" and (finding.other is None or finding.other.if_failed is not None)
+            if finding.level == "doubt"
+            and finding.check not in _NEED_THE_QUESTION
+            and (finding.other is None or finding.other.if_failed is not None)
         ]

@@ -46,12 +46,15 @@ class Trial:
         other = await self.rerun(treatment, 0)
         if isinstance(other, str):
             return _at(finding, treatment.if_failed)
+        turns = (
+            range(1, treatment.tied - 1) if treatment.tied <= (2 if self.is_large else _MOST_TIED) else None
+        )
+        others = [*[await self.rerun(treatment, turn) for turn in turns or ()], other]
         # Rows that tie have no order of their own.
-        if self._stays(other, in_order=self.is_ordered and finding.check != "tie"):
+        if all(self._stays(each, in_order=self.is_ordered and finding.check != "tie") for each in others):
             return _at(finding, treatment.if_same)
-        if 1 < treatment.tied <= (2 if self.is_large else _MOST_TIED):
-            between = [await self.rerun(treatment, turn) for turn in range(1, treatment.tied - 1)]
-            answers = [self.answer, *(each.value for each in (*between, other) if isinstance(each, Answer))]
+        if treatment.tied and turns is not None:
+            answers = [self.answer, *(each.value for each in others if isinstance(each, Answer))]
             moved = f"The tied answers are: {'; '.join(map(brief, answers))}."
             return [replace(finding, moved=moved, alternative=Answer(_together(answers)))]
         if not treatment.words:

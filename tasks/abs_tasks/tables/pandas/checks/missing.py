@@ -7,6 +7,7 @@ from abs_tasks.tables import intent
 from abs_tasks.tables.pandas.advice import ALIGN
 from abs_tasks.tables.pandas.checks.evidence import Event, Evidence
 from abs_tasks.tables.pandas.checks.finding import Finding, Level, Treatment
+from abs_tasks.tables.pandas.checks.lookup import columns_named
 from abs_tasks.values import unwrap
 
 
@@ -19,14 +20,17 @@ def check_missing(run: Evidence) -> Iterator[Finding]:
 
 
 def _lacking(run: Evidence, event: Event) -> str:
-    return f"{event.share} {event.verb('has', 'have')} a missing {run.named(event, 'value')}"
+    # What is made from a column keeps its name, and may have gaps that the column has not.
+    loaded = columns_named(run.tables, event.column)
+    is_made = loaded and not run.events("left_blank") and not any(column.hasnans for column in loaded)
+    return f"{event.share} {event.verb('has', 'have')} a missing {'value' if is_made else run.named(event, 'value')}"
 
 
 def _compared(run: Evidence, event: Event, is_handled: bool) -> Iterator[Finding]:
     is_counted = run.events("false_counted") or run.uses("where", "select") or _divides_by_rows(run.program)
     if is_handled or event.is_plain or not is_counted or intent.speaks_of_missing(run.wording):
         fact = f"{_lacking(run, event)}, so no comparison is true of them."
-        yield Finding("missing_compared", fact, level="fact" if is_handled else "note")
+        yield Finding("missing_compared", fact, level="fact" if is_handled and not is_counted else "note")
         return
     yield Finding(
         "missing_counted",
@@ -58,7 +62,7 @@ def _open_ended(run: Evidence, event: Event, is_handled: bool) -> Iterator[Findi
     fact = f"{_lacking(run, event)} and {event.verb('was', 'were')} left out by a test for later dates."
     # One date before a day and another after it is the test for what was running on that day.
     before = {each.column for each in run.events("date_before")}
-    if is_handled or event.column in before or not before:
+    if is_handled or event.column in before or not before or intent.speaks_of_ending(run.wording):
         yield Finding("open_ended", fact, level="fact" if is_handled else "note")
     else:
         other = Treatment("If a missing date means not yet", event, if_failed="note")
@@ -107,6 +111,17 @@ def _ungrouped(run: Evidence, event: Event, is_handled: bool) -> Iterator[Findin
         yield Finding("missing_key", fact, level="note")
 
 
+def _unbinned(run: Evidence, event: Event, is_handled: bool) -> Iterator[Finding]:
+    if event.kind == "outside_bins":
+        yield Finding(
+            "outside_bins", f"The bins of {run.named(event)} leave out {event.share}.", level="note"
+        )
+    else:
+        fact = f"The first bin of {run.named(event)} leaves out its lower edge, the value of {event.share}."
+        other = Treatment("With those rows in it", event, if_failed="note")
+        yield Finding("outside_bins", fact, "Pass include_lowest=True.", other=other)
+
+
 def _misaligned(run: Evidence, event: Event, is_handled: bool) -> Iterator[Finding]:
     fact = "Arithmetic paired two selections that share no row, so every result is missing."
     single = "Take the single value of each side first, with .iloc[0]."
@@ -123,5 +138,7 @@ _FINDINGS = {
     "missing_averaged": _skipped,
     "missing_uncounted": _skipped,
     "missing_key": _ungrouped,
+    "outside_bins": _unbinned,
+    "on_lowest_edge": _unbinned,
     "misaligned_rows": _misaligned,
 }

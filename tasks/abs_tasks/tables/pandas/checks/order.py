@@ -12,7 +12,20 @@ _GOES_BY_ORDER = (
     *("diff", "shift", "pct_change", "rolling", "expanding", "ffill", "bfill"),
     *("cumsum", "cumprod", "cummax", "cummin", "head", "tail", "iloc", "first", "last"),
 )
-_BY_POSITION = {"iloc", "iat", "index", "values", "array", "tolist", "to_list", "to_numpy", "mode", "keys"}
+_BY_POSITION = {
+    "iloc",
+    "iat",
+    "loc",
+    "at",
+    "index",
+    "values",
+    "array",
+    "tolist",
+    "to_list",
+    "to_numpy",
+    "mode",
+    "keys",
+}
 _ANYWHERE = 0
 
 

@@ -33,7 +33,8 @@ def check_statements(program: ast.Module, last_step: ast.Module) -> Iterator[Fin
 
 def _changed_nothing(program: ast.Module, last_step: int) -> Iterator[Finding]:
     """The code only suggests these, so each stands only if its rerun gives another answer."""
-    looks = {*program.body[last_step - 1 : last_step], *program.body[-1:]}
+    # An earlier step may have ended with a value in order to look at it.
+    looks = {*program.body[:last_step], *program.body[-1:]}
     for place, statement in enumerate(ast.walk(program)):
         meant = _as_meant(statement, is_look=statement in looks) if isinstance(statement, ast.stmt) else None
         if meant is None:

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import pandas as pd
+
 from abs_tasks.tables.pandas.kernel.log import Log
 
 _MOST_CALLS = 50
@@ -23,7 +25,7 @@ _OF_EXPRESSIONS = {
 }
 _OF_PIVOTS = {"groupby", "agg", "aggregate"}
 _MADE_OF = {
-    **dict.fromkeys(("query", "eval", "between"), _OF_EXPRESSIONS),
+    **dict.fromkeys(("query", "eval", "between", "__iadd__", "__isub__"), _OF_EXPRESSIONS),
     **dict.fromkeys(("pivot_table", "crosstab"), _OF_PIVOTS),
 }
 """The calls that pandas makes on the step's behalf inside these are watched too."""
@@ -60,7 +62,10 @@ class Watching:
         self.calls: Counter[Any] = Counter()
 
     def install(self, watches: Watches) -> None:
-        watchers: dict[tuple[Any, str], list[Watcher]] = {}
+        watchers: dict[tuple[Any, str], list[Watcher]] = {
+            (pd.DataFrame, "eval"): [],
+            **{(pd.Series, name): [] for name in ("between", "__iadd__", "__isub__")},
+        }
         for owner, names, watcher in watches:
             for name in names.split():
                 watchers.setdefault((owner, name), []).append(watcher)

@@ -16,6 +16,7 @@ def watch_comparisons() -> Watches:
     yield series, "__lt__ __le__ __gt__ __ge__ lt le gt ge", _bounded
     for owner in (series, pd.DatetimeIndex):
         yield owner, "__le__ __gt__ __eq__ le gt eq", _at_midnight
+    yield series, "isin", _among_days
     yield series, "__eq__ __ne__ eq ne", _matched
     yield series, "isna isnull notna notnull", _tested_for_missing
     yield series, "mean value_counts astype map", _counted_as_false
@@ -33,7 +34,9 @@ def _bounded(log: Log, call: Call) -> None:
         if is_measure and (gaps := count_missing(side)) and (name := log.source_of_gaps(side)) is not None:
             # A blank amount often stands for none, which is not above 0 either.
             is_zero = call.name == "gt" and isinstance(bound, numbers.Real) and bound == 0
-            log.found("missing_compared", name, gaps, len(side), is_plain=bool(is_zero))
+            # What has no end date has not ended within any time.
+            is_within = name in log.dates and call.name in ("lt", "le")
+            log.found("missing_compared", name, gaps, len(side), is_plain=bool(is_zero or is_within))
     if isinstance(bound, numbers.Real) and len(column) > 1 and not call.result.any():
         log.found("out_of_range", column.name, 0, len(column), cells=[str(column.min()), str(column.max())])
 
@@ -66,6 +69,15 @@ def _at_midnight(log: Log, call: Call) -> None:
     kind = "day_let_in" if call.name == "gt" else "day_cut_off"
     if later_that_day.any() and log.found(kind, call.data.name, later_that_day.sum(), len(moments)):
         call.result = call.result ^ later_that_day
+
+
+def _among_days(log: Log, call: Call) -> None:
+    moments = call.data
+    if moments.dtype.kind == "M" and not pd.DatetimeIndex(spaced(moments)).dropna().is_normalized:
+        days = pd.DatetimeIndex(list(call.args[0]))
+        later = moments.dt.normalize().isin(days) & ~call.result if days.is_normalized else call.result[:0]
+        if later.any() and log.found("day_cut_off", moments.name, later.sum(), len(moments)):
+            call.result = call.result | later
 
 
 def _matched(log: Log, call: Call) -> None:
@@ -120,7 +132,11 @@ def _both(log: Log, call: Call) -> None:
     log.masks += [(call.result, *test) for test in (*first, *second)]
     for column, *one in first if not call.result.any() else ():
         for twin, *other in second:
-            if spaced(column).equals(spaced(twin)) and _exclude_each_other(column, one, other):
+            if (
+                column.name == twin.name
+                and spaced(column).equals(spaced(twin))
+                and _exclude_each_other(column, one, other)
+            ):
                 log.found("never_true", column.name, 0, len(column))
 
 

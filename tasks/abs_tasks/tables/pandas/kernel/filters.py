@@ -9,7 +9,8 @@ from abs_tasks.tables.pandas.kernel.calls import Call, Watches
 from abs_tasks.tables.pandas.kernel.log import SMALL, Log
 from abs_tasks.values.spelling import is_text, spelling
 
-_PLAIN_WORDS = re.compile(r"(?:[\w '’&/-]|\\b|\|)+")
+_PLAIN_WORDS = re.compile(r"(?:[^\[\\]|\\[bsw.])+")
+"""A pattern that lists no letters in brackets, which would choose their case on purpose."""
 
 
 def watch_filters() -> Watches:

@@ -23,9 +23,7 @@ def watch_groups() -> Watches:
     yield pd.Series, "value_counts nunique unique", _tallied
     yield pd.DataFrame, "pivot_table pivot", _pivoted
     yield pd, "pivot_table crosstab", _pivoted
-    # These only have to be wrapped, for the calls inside them to be seen.
-    yield pd.DataFrame, "eval", lambda log, call: None
-    yield pd.Series, "between", lambda log, call: None
+    yield pd, "cut", _binned
 
 
 def grouper_of(groups: Any) -> Any:
@@ -77,6 +75,16 @@ def _pivoted(log: Log, call: Call) -> None:
             cells = misordered(list(level)) if level.dtype.name != "category" else None
             if cells and log.found("text_grouped", name, cells=cells):
                 call.result = call.result.sort_index(axis=axis, key=natural_key)
+
+
+def _binned(log: Log, call: Call) -> None:
+    if not isinstance(call.data, pd.Series) or not isinstance(call.result, pd.Series):
+        return
+    if outside := count_missing(call.result) - count_missing(call.data):
+        log.found("outside_bins", call.data.name, outside, len(call.data))
+        on_edge = (call.data[call.result.isna()] == list(call.argument(0, "bins"))[0]).sum()
+        if on_edge and log.found("on_lowest_edge", call.data.name, on_edge, len(call.data)):
+            call.result = call.again(include_lowest=True)
 
 
 def _tallied(log: Log, call: Call) -> None:

@@ -19,7 +19,9 @@ _PAIRINGS: list[Any] = []
 def watch_joins() -> Watches:
     # pandas has worked out which rows it paired. To work that out again would double the cost of a join.
     operation: Any = pd.core.reshape.merge._MergeOperation  # type: ignore[attr-defined]
-    pair = operation._get_join_info
+    pair = getattr(operation, "_get_join_info", None)
+    if pair is None:
+        return
 
     @functools.wraps(pair)
     def paired(self: Any) -> Any:
@@ -31,6 +33,8 @@ def watch_joins() -> Watches:
     yield pd.DataFrame, "merge join", _joined
     yield pd, "merge", _joined
     yield pd.DataFrame, "reset_index set_index sort_values", _relabelled
+    yield pd.DataFrame, "rename", _renamed
+    yield pd.Series, "map", _copied_by_lookup
     yield pd.Series, "map", _looked_up
 
 
@@ -45,7 +49,8 @@ class _Side:
         self.lost = ~used[:-1]
         self.absent = int((rows < 0).sum()) if rows is not None and used[-1] else 0
         """The joined rows to which this side gave nothing."""
-        self.is_copied = rows is not None and len(rows) - self.absent > np.count_nonzero(used[:-1])
+        self.used = int(np.count_nonzero(used[:-1]))
+        self.is_copied = rows is not None and len(rows) - self.absent > self.used
 
     @property
     def rows(self) -> Any:
@@ -63,6 +68,8 @@ def _joined(log: Log, call: Call) -> None:
     key = None if is_cross else next(iter([*left.names, *right.names]), None)
     for side, other in ((left, right), (right, left)):
         _trace_copies(log, call.result, side, other, is_cross)
+        if side.is_copied and not other.is_copied and not is_cross:
+            log.found("repeated", key, len(call.result) - side.absent, side.used)
     if left.is_copied and right.is_copied and not is_cross:
         log.found("many_to_many", key, len(call.result))
     if not is_cross:
@@ -76,7 +83,7 @@ def _trace_copies(log: Log, joined: Any, side: _Side, other: _Side, is_cross: bo
     def columns(names: Any) -> dict[Any, Any]:
         renamed = [f"{name}{side.suffix}" if name in other.table.columns else name for name in names]
         kept = [new for old, new in zip(names, renamed, strict=True) if old not in shared_keys]
-        return {name: joined[name] for name in kept if name in joined and joined[name].dtype.kind in "iufb"}
+        return {name: joined[name] for name in kept if name in joined and joined[name].dtype.kind in "iuf"}
 
     for names, sources in copied_columns(log, side.table):
         remember(log, Origin("copied", None, columns(names), np.where(side.rows < 0, -1, sources[side.rows])))
@@ -129,6 +136,19 @@ def _relabelled(log: Log, call: Call) -> None:
         if call.name == "sort_values":
             sources = sources[call.again(call.data.reset_index(drop=True), ignore_index=False).index]
         remember(log, Origin("copied", None, {name: table[name] for name in names if name in table}, sources))
+
+
+def _renamed(log: Log, call: Call) -> None:
+    table = call.result
+    for names, sources in copied_columns(log, call.data) if table is not None else ():
+        new = [table.columns[call.data.columns.get_loc(name)] for name in names]
+        remember(log, Origin("copied", None, {name: table[name] for name in new}, sources))
+
+
+def _copied_by_lookup(log: Log, call: Call) -> None:
+    lookup = call.argument(0, "arg", call.kwargs.get("func"))
+    if isinstance(lookup, pd.Series) and lookup.dtype.kind in "iuf" and len(call.data) <= SMALL:
+        remember(log, Origin("looked_up", lookup.name, call.result, lookup.index.get_indexer(call.data)))
 
 
 def _looked_up(log: Log, call: Call) -> None:

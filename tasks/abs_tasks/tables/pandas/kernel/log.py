@@ -49,6 +49,7 @@ class Log:
         self.is_treating = False
         self.sizes = {len(table) for table in tables.values()}
         columns = [column for table in tables.values() for _, column in table.items()]
+        self.dates = {column.name for column in columns if column.dtype.kind == "M"}
         self.texts = {column.name for column in columns if column.dtype.kind in "OSU"}
         self._gaps = [(column.name, gaps) for column in columns if (gaps := column.isna()).any()]
         self.incomplete = {name for name, _ in self._gaps}

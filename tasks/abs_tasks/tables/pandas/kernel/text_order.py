@@ -20,6 +20,7 @@ _CALENDAR = {
     for length in (3, 4, 5, 9)
 }
 _WITH_YEAR = re.compile(r"([a-z]+|q[1-4])[ '-]*(\d{4}|\d\d)?")
+_MONTH_FIRST = re.compile(r"(\d\d?)[/-](\d{4})")
 _NUMBERED = re.compile(r"(\D*?)(-?\d[\d,]*(?:\.\d+)*)(\D*|\s*\(.*\))")
 
 
@@ -30,6 +31,7 @@ def watch_text_order() -> Watches:
     for owner in (pd.Series, pd.DataFrame):
         yield owner, "sort_values sort_index", _sorted
     yield pd.core.groupby.SeriesGroupBy, "min max", _extreme_of_groups  # type: ignore[attr-defined]
+    yield pd.core.groupby.DataFrameGroupBy, "agg", _named_extremes  # type: ignore[attr-defined]
 
 
 def _meaning(text: Any) -> tuple[str, tuple[float, ...]] | None:
@@ -43,6 +45,8 @@ def _meaning(text: Any) -> tuple[str, tuple[float, ...]] | None:
             return names, (int(dated[2] or 0), place)
         if dated[2] and dated[1][-1].isdigit():
             return "quarter", (int(dated[2]), int(dated[1][1]))
+    if dated := _MONTH_FIRST.fullmatch(text):
+        return "month", (int(dated[2]), int(dated[1]))
     if not (found := _NUMBERED.fullmatch(text)):
         return None
     prefix, digits = found[1], found[2].replace(",", "")
@@ -116,6 +120,13 @@ def _extreme(log: Log, call: Call) -> None:
 def _extreme_of_groups(log: Log, call: Call) -> None:
     if _is_treated(log, call.data.obj):
         call.result = call.data.agg(_natural_extreme, call.name)
+
+
+def _named_extremes(log: Log, call: Call) -> None:
+    """As in agg(newest=("version", "max"))."""
+    for name, (column, how) in call.kwargs.items() if not call.args else ():
+        if how in ("min", "max") and _is_treated(log, call.data.obj[column]):
+            call.result = call.again(**{name: (column, functools.partial(_natural_extreme, name=how))})
 
 
 def _compared(log: Log, call: Call) -> None:

@@ -23,7 +23,7 @@ def watch_totals() -> Watches:
     yield series, "count", _counted
     yield series, "__iter__", _iterated
     yield series, "__add__ __sub__ __mul__ __truediv__", _paired
-    yield series, "__add__ __sub__ __radd__ __rsub__", _added
+    yield series, "__add__ __sub__ __radd__ __rsub__ add sub subtract", _added
 
 
 def _totalled(log: Log, call: Call) -> None:
@@ -82,7 +82,9 @@ def _skipped(log: Log, column: Any, how: str) -> None:
 
 def _counted_twice(log: Log, column: Any, how: str, groups: Any = None) -> Any:
     """Records that a join's copies were totalled. In their rerun, marks the copies after the first."""
-    for origin, sources in traced(log, column, "copied", *(["copied_term"] if how == "sum" else [])):
+    for origin, sources in traced(
+        log, column, "copied", "looked_up", *(["copied_term"] if how == "sum" else [])
+    ):
         numbers = None if groups is None else groups.ngroup().fillna(-1)
         extra = later_copies(sources, numbers) & (True if numbers is None else numbers.to_numpy() >= 0)
         if extra.any():
@@ -129,7 +131,7 @@ def _paired(log: Log, call: Call) -> None:
 
 def _added(log: Log, call: Call) -> None:
     result, other = call.result, call.args[0]
-    if result.dtype.kind not in "iuf":
+    if result.dtype.kind not in "iuf" or call.kwargs:
         return
     if isinstance(other, pd.Series):
         _add_copies(log, call)
