@@ -1,6 +1,6 @@
 """What accounting for rows adds to a step on a million rows: python -m tests.speed.accounting [REPEATS]
 
-Each step runs in a kernel with no probe, and in one with the probe and every check. The best of its runs counts.
+Each step runs in a kernel with no probe, and in one with the probe and every check. Its best run counts.
 """
 
 import sys
@@ -22,7 +22,7 @@ STEPS = {
     "missing values": "answer = df.loc[df.rating > 3, 'amount'].mean() + df.rating.mean()",
     "text search": "answer = int(df['product'].str.contains('Item 1').sum())",
     "dates": "answer = df[df.day.between('2023-03-01', '2023-03-31 23:59:59')].amount.sum()",
-    "group": "answer = df.groupby(['region', 'product']).agg(total=('amount', 'sum'), mean=('units', 'mean'))",
+    "group": "answer = df.groupby(['region', 'product']).agg(total=('amount', 'sum'), n=('units', 'mean'))",
     "months": "answer = df.groupby([df.day.dt.year, df.day.dt.month]).amount.sum()",
     "pivot": "answer = df.pivot_table(index='product', columns='region', values='amount', aggfunc='sum')",
     "join and group": "answer = df.merge(tables['people'], on='person').groupby('tier').amount.sum()",

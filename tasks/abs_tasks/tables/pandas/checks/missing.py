@@ -23,7 +23,8 @@ def _lacking(run: Evidence, event: Event) -> str:
     # What is made from a column keeps its name, and may have gaps that the column has not.
     loaded = columns_named(run.tables, event.column)
     is_made = loaded and not run.events("left_blank") and not any(column.hasnans for column in loaded)
-    return f"{event.share} {event.verb('has', 'have')} a missing {'value' if is_made else run.named(event, 'value')}"
+    what = "value" if is_made else run.named(event, "value")
+    return f"{event.share} {event.verb('has', 'have')} a missing {what}"
 
 
 def _compared(run: Evidence, event: Event, is_handled: bool) -> Iterator[Finding]:

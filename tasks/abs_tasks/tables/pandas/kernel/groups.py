@@ -82,7 +82,7 @@ def _binned(log: Log, call: Call) -> None:
         return
     if outside := count_missing(call.result) - count_missing(call.data):
         log.found("outside_bins", call.data.name, outside, len(call.data))
-        on_edge = (call.data[call.result.isna()] == list(call.argument(0, "bins"))[0]).sum()
+        on_edge = (call.data[call.result.isna()] == next(iter(call.argument(0, "bins")))).sum()
         if on_edge and log.found("on_lowest_edge", call.data.name, on_edge, len(call.data)):
             call.result = call.again(include_lowest=True)
 
