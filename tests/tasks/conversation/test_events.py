@@ -89,6 +89,17 @@ async def test_a_turn_that_fails_ends_with_its_cause():
     assert updates[-1].cause == "provider" and "answer" not in kinds(updates)
 
 
+def test_a_private_script_knows_the_columns_by_the_names_that_the_model_was_given(tmp_path):
+    rows = [f"Zorvath{n},z{n}@example.com,active" for n in "abcdefghij"]
+    (tmp_path / "s.csv").write_text("\n".join(rows))
+    with Provider(script([py("answer = df['column_1'].iloc[-1]")])) as provider:
+        result = ask(
+            tmp_path / "s.csv", "Who is last?", private=True, script=tmp_path / "a.py", **options(provider)
+        )
+    assert result.answer == "Zorvathj" and "Zorvath" not in str(provider.requests)
+    assert subprocess.check_output([sys.executable, tmp_path / "a.py"], text=True) == "Zorvathj\n"
+
+
 def test_a_problem_in_words_does_not_import_pandas():
     program = "import sys; from abs_tasks.frontends.cli.app import run\n"
     program += "run(sys.argv[1:]); print('pandas' in sys.modules)"

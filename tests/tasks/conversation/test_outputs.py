@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from abs_agent import InputError
-from abs_tasks import CodeRequest, Problem, TableQuestion, ask, save_answer, solve, write_code
+from abs_tasks import CodeRequest, Problem, TableQuestion, ask, read_tables, save_answer, solve, write_code
 from abs_tasks.frontends.cli.app import run
 from tests.released.test_stored_formats import FIXTURES
 from tests.scripts import agent_for, py, script
@@ -88,6 +88,7 @@ async def test_python_calls_refuse_too(provider, monkeypatch):
     result = ask("s.csv", "How many?", notes="n", model=agent.model)
     for call in [
         lambda: ask("~/s.csv", "Q", save="s.csv", model=agent.model),
+        lambda: ask({"t": read_tables("s.csv")}, "Q", save="s.csv", model=agent.model),
         lambda: write_code("R", {"t": "s.csv"}, trace="s.csv", model=agent.model),
         lambda: solve("P", notes=Path("~/n"), trace="n", model=agent.model),
         lambda: save_answer(result, "soft.csv"),
