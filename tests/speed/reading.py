@@ -37,6 +37,7 @@ def write_files(folder, rows):
         }
     )
     clean.to_csv(folder / f"clean-{rows}.csv", index=False)
+    clean.to_json(folder / f"clean-{rows}.json", orient="records")
     swap = str.maketrans(",.", ".,")
     messy = clean.assign(
         date=days.strftime("%d/%m/%Y")[day],
@@ -93,6 +94,12 @@ def main(rows):
                     f"{ours[unit] / theirs[unit]:.2f} x pandas "
                     f"({theirs[unit]:.2f}), {ours[unit] / tenth[unit]:.1f} x a tenth of the rows"
                 )
+        path = folder / f"clean-{rows}.json"
+        ours, size = measure("ours", path), path.stat().st_size / 2**20
+        assert abs(ours["sum"] - total) < 0.01
+        print(
+            f"JSON, {size:.0f} MB: {ours['seconds']:.1f} seconds, {ours['megabytes'] / size:.1f} x its size"
+        )
 
 
 if __name__ == "__main__":

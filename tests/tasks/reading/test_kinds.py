@@ -63,6 +63,10 @@ ROWS = {
         "StartDate,Q1\nStart Date,Do you cycle?\n2024-01-02,Yes\n2024-01-03,No\n2024-01-05,No\n",
         3,
     ),
+    "choices under their question": ("id,Which?,\n,Tea,Coffee\n11,Tea,\n12,,Coffee\n15,Tea,\n", 3),
+    "name of an index": ("Year,2023,2023\nHalf,H1,H2\nArea,,\nN,1,7\nS,4,2\n", 3, 2),
+    "a second table, perhaps": ("Fruit,Kg\nFig,3\nKiwi,4\n\nVeg,Crates\nLeek,5\nKale,8\n", 5, 2),
+    "a union among its members": ("geo,x\nEuropean Union,447\nBelgium,11\nFrance,67\n", 3, 2),
     "hashtags": ("tag,other\n#cats,#pets\n#dogs,#pets\n#rain,#sky\n", 3),
     "last record that starts like a note": (
         "book,author,x\nEmma,Austen,4\nKim,Kipling,2\nNotes from Underground,Dostoevsky,\n",
@@ -93,6 +97,7 @@ def day(*parts):
 VALUES = [
     ("Section", "2.1 2.10 3.4", None, []),
     ("Item", "4.8 4.9 4.10 4.11", None, []),
+    ("Build", "3.9 3.10 3.11 3.8", None, []),
     ("Price", "2.5 3.10 4.75", [2.5, 3.1, 4.75], []),
     ("Well", "1E5 2E7 1234", None, []),
     ("Mass", "1e-05 2e+20", [1e-5, 2e20], []),

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -68,7 +69,7 @@ def _used(body: Grid, written: list[str], keep: Mask, options: Options, notes: N
                 f", from row {body.first_row + int(used.argmax()) + 1:,}; cells may be in the wrong column"
             )
             fix, beyond = "Quote cells that hold the delimiter, name the column, or pass --delimiter.", None
-            notes.add("ragged", what, fix, values=examples(columns[at], used), ambiguous=True)
+            notes.add("ragged", what, fix, examples(columns[at], used), ambiguous=True)
     return replace(body, columns=columns)
 
 
@@ -92,21 +93,10 @@ def frame_of(body: Grid, written: Sequence[str], keep: Mask, options: Options, n
         return customs_of({each.name: each.survey for each in columns if each.survey}, stored, body)
 
     columns = in_parallel(column_at, list(zip(places, names, strict=True)), rows)
-    shares = [each.survey.share(each.survey.numbers) if each.survey else 0 for each in columns]
-    numeric = [each for each, share in zip(columns, shares, strict=True) if share > 0.5][-AMOUNT_COLUMNS:]
-    labels = [
-        each.texts
-        for each, share in zip(columns, shares, strict=True)
-        if share < 1 and not (each.survey and each.survey.plain is not None and rows > 20_000)
-    ]
-    known = customs()
-    totals = total_rows(
-        labels[:LABEL_COLUMNS],
-        lambda: in_parallel(lambda each: each.floats(known), numeric, rows),
-        rows,
-        options,
-        notes,
-    )
+    numeric = [each for each in columns if each.share > 0.5][-AMOUNT_COLUMNS:]
+    labels, known = [each.texts for each in columns if each.share < 1][:LABEL_COLUMNS], customs()
+    amounts = partial(in_parallel, lambda each: each.floats(known), numeric, rows)
+    totals = total_rows(labels, amounts, rows, options, notes)
     if totals:
         (keep := np.ones(rows, bool))[totals] = False
         for each in columns:
@@ -118,22 +108,16 @@ def frame_of(body: Grid, written: Sequence[str], keep: Mask, options: Options, n
         known = customs()
     typed = in_parallel(lambda each: each.typed(known, body), columns, rows)
     notes.decisions.extend(decision for each in columns for decision in each.notes.decisions)
-    added = {
-        f"{name} (text)": each.strays
-        for name, each in zip(names, typed, strict=True)
-        if each.strays is not None
-    }
-    arrays = [*(each.values for each in typed), *added.values()]
-    return pd.DataFrame(dict(zip(unique_names([*names, *added]), arrays, strict=True)), copy=False)
+    added = [(f"{names[at]} (text)", each.strays) for at, each in enumerate(typed) if each.strays is not None]
+    arrays = [each.values for each in typed] + [strays for _, strays in added]
+    names = unique_names(names + [name for name, _ in added])
+    return pd.DataFrame(dict(zip(names, arrays, strict=True)), copy=False)
 
 
 def listed(texts: Texts, options: Options, notes: Notes) -> Mask:
     """The cells that the user says are missing. A listed -999 is also -999.0."""
-    numbers = [value for value in options.missing if re.fullmatch(r"-\d+", value)]
-    values = [
-        *options.missing,
-        *(f"{value}{mark}{'0' * size}" for value in numbers for mark in ".," for size in (1, 2, 3)),
-    ]
+    ends = [mark + "0" * size for mark in ".," for size in (1, 2, 3)]
+    values = [*options.missing, *(each + end for each in options.missing if each[:1] == "-" for end in ends)]
     if (where := mask_of(pc.is_in(pc.utf8_trim_whitespace(texts), pa.array(values)))).any():
         what = f"{count(int(where.sum()), 'cell')} set to missing, as asked"
         notes.add("missing", what, values=examples(texts, where))

@@ -67,10 +67,11 @@ def _heads_table(header: Row, below: list[Row], own: list[Row], is_titled: bool)
     lost = any(all(row[at] and not is_value(row[at]) for row in [header, *below[:2]]) for at in own_values)
     is_unlike = (lost and len(below) > 1) or any(not any(row[at] for row in own) for at in values)
     is_unlike |= any(not any(row[at] for row in [header, *below]) for at in own_values) and bool(values)
-    is_named = sum(map(naming, header)) > len(filled(header)) / 2
+    is_named = sum(map(naming, header)) >= len(filled(header)) / 2
     if is_unlike or is_named or (differs >= 1 and (is_titled or bool(values - own_values))):
         return True
-    return None if len({header[at] for at in values}) == len(values) > 1 else False
+    words = {header[at] for at in values}
+    return None if len(words) == len(values) and (len(words) > 1 or "".join(words).istitle()) else False
 
 
 def _drops_doubted(kind: str, what: str, values: list[str], options: Options, notes: Notes) -> bool:
@@ -95,7 +96,9 @@ def records(body: Grid, counts: Counts, above: list[Row], options: Options, note
     keep[footer] = False
     lone = np.flatnonzero(keep & (counts == 1))
     if wide and 0 < len(lone) < keep.sum() / 2 and not any(map(is_value, texts := _texts(body, lone))):
-        doubted = sorted({*doubted, *lone[counts[lone - 1] == 0].tolist()})
+        # pandas names its index in a row of its own, under a header of several.
+        is_apart = np.where(lone, counts[lone - 1] == 0, len(headers) > 1)
+        doubted = sorted({*doubted, *lone[is_apart].tolist()})
         if len(body.columns) > 2 and not doubted:
             what = f"kept {count(len(lone), 'row')} with only one cell, which may be headings"
             notes.add("headings", what, values=texts)
@@ -105,7 +108,7 @@ def records(body: Grid, counts: Counts, above: list[Row], options: Options, note
     if dropped := sorted(dropped + footer):
         keep[dropped] = False
         what = f"left out {count(len(dropped), 'row')} of notes or rules"
-        notes.add("notes", what, _KEEP, values=_texts(body, dropped))
+        notes.add("notes", what, _KEEP, _texts(body, dropped))
     # With one column, a blank row is how a missing value is written.
     blank = np.flatnonzero(counts[: len(keep) - int(keep[::-1].argmax()) * bool(footer)] == 0)
     if not wide and len(blank):

@@ -8,7 +8,7 @@ from abs_tasks.sources.files.survey import Survey
 _NAMES_A_CODE = re.compile(
     r"(?i)(?:^|[\W_])(?:id|code|zip|postcode|sku|ref|reference|phone|version|ticket|no|nr)\.?$|(?-i:[a-z](?:Id|ID|No)$)"
 )
-_NAMES_A_CLAUSE = re.compile(r"(?i)(?:^|[\W_])(?:code|version|release|clause|section|paragraph|article|wbs)$")
+_NAMES_A_CLAUSE = re.compile(r"(?i)(?:^|[\W_])(?:code|version|release|clause|section|paragraph|wbs|icd\d*)$")
 _NAMES_NO_DATE = re.compile(
     r"(?i)^(?!.*(?:date|day)).*(?:code|sort|branch|bank|account|number|version|part|lot)\b"
 )
@@ -19,10 +19,11 @@ def names_a_code(name: str) -> bool:
     return bool(_NAMES_A_CODE.search(name) or _NAMES_A_CLAUSE.search(name))
 
 
-def looks_like_dates_only(survey: Survey, name: str) -> bool:
+def holds_dates(survey: Survey, name: str) -> bool:
     """A sort code such as 20-11-45 can be told from a date only by its column's name."""
-    is_named = names_a_code(name) or bool(_NAMES_NO_DATE.search(name.replace("_", " ")))
-    return is_named and all(form.short_year and form.gap in ("-", ".") for form in survey.dates.values())
+    is_named = names_a_code(name) or _NAMES_NO_DATE.search(name.replace("_", " "))
+    is_code = is_named and all(form.short_year and form.gap in ("-", ".") for form in survey.dates.values())
+    return survey.share(survey.dates) >= 0.75 and not is_code
 
 
 def code_reason(survey: Survey, name: str, grid: Grid) -> str | None:
@@ -51,10 +52,8 @@ def code_reason(survey: Survey, name: str, grid: Grid) -> str | None:
         return "they look like labels, not powers of ten"
     if some(r"\+\d{1,3}(?: \d+){3,}") or (_NAMES_A_CODE.search(name) and some(r"\+?\d+(?: \d+)+|\+\d+")):
         return "they look like telephone or account numbers"
-    is_one_shape = len({len(form) for form in written}) == 1 and grid.delimiter != ";"
-    if every(r"\d{1,3}(?:\.\d{3}){3}") or (
-        every(r"\d+(?:\.\d{3}){2,}") and (is_one_shape or names_a_code(name))
-    ):
+    is_uniform = names_a_code(name) or (len(set(map(len, written))) == 1 and grid.delimiter != ";")
+    if every(r"\d{1,3}(?:\.\d{3}){3}") or (is_uniform and every(r"\d+(?:\.\d{3}){2,}")):
         return "they look like addresses or account numbers"
     if some(r"\d+\.\d+") and every(r"\d+(?:\.\d+)?") and _are_clauses(survey, name):
         return "1.1 and 1.10 would become the same number"
@@ -64,20 +63,16 @@ def code_reason(survey: Survey, name: str, grid: Grid) -> str | None:
 
 
 def _are_clauses(survey: Survey, name: str) -> bool:
-    cells = list(
-        dict.fromkeys(cell for cell in spread(survey.shapes.texts) if re.fullmatch(r"\d+\.\d+", cell))
-    )
+    cells = [cell for cell in dict.fromkeys(spread(survey.shapes.texts)) if re.fullmatch(r"\d+\.\d+", cell)]
     if not any(re.search(r"\.\d+0$", cell) for cell in cells):
         return False
     parts = [tuple(map(int, cell.split("."))) for cell in cells]
     in_order = parts == sorted(parts) and cells != sorted(cells, key=float)
     short = [cell for cell in cells if cell[-2] == "."]
-    is_tenth = len(short) >= len(cells) / 2 and any(cell[-1] == "1" and f"{cell}0" in cells for cell in short)
-    return (
-        bool(_NAMES_A_CLAUSE.search(name))
-        or is_tenth
-        or (in_order and len(short) > 1 and not re.search(r"\.0", " ".join(cells)))
-    )
+    tenths = (f"{cell[:-1]}10" in cells for cell in short if cell[-1] in "19")
+    is_tenth = len(short) >= len(cells) / 2 and any(tenths)
+    is_outline = in_order and len(short) > 1 and ".0" not in " ".join(cells)
+    return is_tenth or is_outline or bool(_NAMES_A_CLAUSE.search(name))
 
 
 def _are_lists(survey: Survey, grid: Grid) -> bool:

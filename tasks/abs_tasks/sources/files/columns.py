@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from abs_tasks.sources.files import markers
-from abs_tasks.sources.files.codes import code_reason, looks_like_dates_only, names_a_code
+from abs_tasks.sources.files.codes import code_reason, holds_dates, names_a_code
 from abs_tasks.sources.files.conventions import Customs, date_order, decimal_mark, latest_year
 from abs_tasks.sources.files.dates import to_datetimes
 from abs_tasks.sources.files.grid import (
@@ -21,7 +21,8 @@ from abs_tasks.sources.files.grid import (
     blanks,
     examples,
     mask_of,
-    matching,
+    opening_with,
+    select,
     spread,
 )
 from abs_tasks.sources.files.notes import Notes, count
@@ -56,6 +57,11 @@ class Column:
     def name(self) -> str:
         return self.notes.column or ""
 
+    @property
+    def share(self) -> float:
+        """The part of its filled cells that are numbers."""
+        return self.survey.share(self.survey.numbers) if self.survey else 0
+
     def floats(self, customs: Customs) -> Floats:
         assert self.survey
         if self.survey.plain is not None:
@@ -67,11 +73,9 @@ class Column:
         survey, typed = self.survey, None
         if self.options.keeps_as_text(self.name):
             return Typed(_text_array(self.texts, mask_of(pc.equal(self.texts, ""))))
-        if survey and (self.name in self.options.numbers or survey.share(survey.numbers) >= 0.5):
+        if survey and (self.name in self.options.numbers or self.share >= 0.5):
             typed = None if self._stays_text(survey, grid) else self._numbers(survey, customs)
-        elif (
-            survey and survey.share(survey.dates) >= _MOSTLY and not looks_like_dates_only(survey, self.name)
-        ):
+        elif survey and holds_dates(survey, self.name):
             typed = self._dates(survey, customs) if survey.plain is None else Typed(survey.plain)
         elif survey and self.stored not in ("text", "json"):
             typed = self._truths(survey)
@@ -83,8 +87,9 @@ class Column:
             return Typed(np.full(len(texts), np.nan))
         known = {error.upper() for error in markers.SPREADSHEET_ERRORS} | {"#N/A"}
         known |= set() if self.stored in ("text", "json") else markers.IN_ANY_COLUMN | {"NA"}
-        pattern, marked = "(?-i:" + "|".join(map(re.escape, sorted(known))) + ")", np.zeros(len(texts), bool)
-        marked[matching(texts, f"^{pattern}$", pattern, range(ord("N"), 256))] = True
+        marked = opening_with(texts, b"#Nn<\\(")
+        if marked.any():
+            marked[marked] = mask_of(pc.is_in(select(texts, marked), pa.array(sorted(known))))
         if marked.any() and not self.options.keep_markers:
             is_na = marked & mask_of(pc.equal(texts, "NA"))
             is_code = bool(re.search("(?i)region|countr|continent|market|territor|code", self.name))
@@ -94,22 +99,19 @@ class Column:
                 if customs.na_is_missing:
                     self.notes.doubt("missing", what, ("text", self.name), ("missing", "NA"), ["NA"])
                 else:
-                    self.notes.add("missing", what, "Pass --missing if they are missing.", values=["NA"])
+                    self.notes.add("missing", what, "Pass --missing if they are missing.", ["NA"])
                 marked &= ~is_na
             self._note_markers(marked)
             missing |= marked
         return Typed(_text_array(texts, missing))
 
     def _note_markers(self, where: Mask) -> None:
-        if where.any():
-            found, what = examples(self.texts, where), f"{count(int(where.sum()), 'cell')} read as missing"
-            if any(cell.lower() in markers.SPREADSHEET_ERRORS for cell in found):
-                fix = "Correct the cells, or pass --missing to accept."
-                self.notes.add(
-                    "missing", f"{what}, spreadsheet errors among them", fix, values=found, ambiguous=True
-                )
-            else:
-                self.notes.add("missing", what, "Pass --keep-markers if not.", values=found)
+        found, what = examples(self.texts, where), f"{count(int(where.sum()), 'cell')} read as missing"
+        if any(cell.lower() in markers.SPREADSHEET_ERRORS for cell in found):
+            fix = "Correct the cells, or pass --missing to accept."
+            self.notes.add("missing", f"{what}, spreadsheet errors among them", fix, found, ambiguous=True)
+        elif found:
+            self.notes.add("missing", what, "Pass --keep-markers if not.", found)
 
     def _truths(self, survey: Survey) -> Typed | None:
         words = {shape: survey.shapes.forms[shape].strip().lower() for shape in survey.filled}
@@ -125,28 +127,23 @@ class Column:
         if self.name in self.options.numbers:
             return False
         shown = [shapes.example(max(forms, key=lambda shape: forms[shape].is_code))]
-        units = {
-            form.unit.removesuffix("s") or form.unit: shape for shape, form in forms.items() if form.unit
-        }
-        written = [shapes.forms[shape] for shape in forms]
+        units = {form.unit.removesuffix("s") or form.unit: at for at, form in forms.items() if form.unit}
+        written = [shapes.forms[shape].strip() for shape in forms]
         # JSON has no decimals, so money comes as strings with a fixed number of places.
-        amount = r".*[^\d. ].*" + (r"|\d+\.\d{2,}" if self.stored == "json" else "")
-        is_amount = any(re.fullmatch(r".*[^\d. ].*", form) for form in written) or (
-            all(re.fullmatch(amount, form) for form in written)
-            and len({len(form.partition(".")[2]) for form in written}) == 1
-        )
+        places = {len(form.partition(".")[2]) for form in written}
+        is_amount = self.stored == "json" and len(places) == 1 and min(places) > 1
+        is_amount |= any(re.search(r"[^\d. ]", form) for form in written)
+        is_open = self.stored in ("text", "json") and not is_amount
         if reason := None if self.stored == "fractions" else code_reason(survey, self.name, grid):
-            notes.add("codes", f"kept as text, because {reason}", _FORCE, values=shown)
+            notes.add("codes", f"kept as text, because {reason}", _FORCE, shown)
         elif len(units) > 1:
             what = "kept as text, because the numbers have different units or currencies"
-            notes.add("units", what, _FORCE, values=map(shapes.example, units.values()), ambiguous=True)
+            notes.add("units", what, _FORCE, map(shapes.example, units.values()), ambiguous=True)
         elif survey.share(forms) < _MOSTLY:
             strays = [shape for shape in survey.filled if shape not in forms]
             what = f"kept as text, because numbers are mixed with {count(shapes.size(strays), 'other value')}"
-            notes.add("mixed", what, _FORCE, values=examples(shapes.texts, shapes.where(strays)))
-        elif all(re.fullmatch(r"\d+[lLmg]", form) for form in written) or (
-            self.stored in ("text", "json") and not is_amount
-        ):
+            notes.add("mixed", what, _FORCE, examples(shapes.texts, shapes.where(strays)))
+        elif is_open or all(re.fullmatch(r"\d+[lLmg]", form) for form in written):
             doubt_numbers(shown, notes)
         else:
             return False
@@ -175,7 +172,7 @@ class Column:
             return self._with_strays(values, shapes.where(strays), shapes.where(strays + flagged), "numbers")
         if flagged:
             what = "read without the flags beside them, with the text kept in an added (text) column"
-            self.notes.add("mixed", what, _KEEP, values=map(shapes.example, flagged[:4]))
+            self.notes.add("mixed", what, _KEEP, map(shapes.example, flagged[:4]))
         is_whole = values.dtype.kind == "f" and all(form.is_whole(mark) for form in forms.values())
         if is_whole and shapes.size(forms) == len(values) and max(values.max(), -values.min()) < 2**53:
             values = values.astype(np.int64)
@@ -188,18 +185,16 @@ class Column:
             bare = [shape for shape, form in forms.items() if not form.unit and form.digits != "0"]
             values = map(shapes.example, [with_unit["%"], *bare[:1]])
             what = "percents were read as written, not as fractions" + ", but some have no sign" * bool(bare)
-            notes.add("units", what, _KEEP, values=values, ambiguous=bool(bare))
+            notes.add("units", what, _KEEP, values, ambiguous=bool(bare))
         elif with_unit:
             what = "read as numbers without their currency or unit"
-            notes.add("units", what, _KEEP, values=map(shapes.example, with_unit.values()))
+            notes.add("units", what, _KEEP, map(shapes.example, with_unit.values()))
         if negatives := [shape for shape, form in forms.items() if form.sign == "()"]:
             what = f"{count(shapes.size(negatives), 'cell')} in accounting style read as negative"
-            notes.add("negatives", what, _KEEP, values=[shapes.example(negatives[0])])
+            notes.add("negatives", what, _KEEP, [shapes.example(negatives[0])])
         if infinite := [shape for shape in forms if "inf" in shapes.forms[shape].lower()]:
             what = f"{count(shapes.size(infinite), 'cell')} read as infinite"
-            notes.add(
-                "missing", what, "Pass --missing to leave them out.", values=[shapes.example(infinite[0])]
-            )
+            notes.add("missing", what, "Pass --missing to leave them out.", [shapes.example(infinite[0])])
 
     def _undisguised(self, values: Floats) -> Any:
         """Numbers may stand for something else: doubt a code for missing, and convert a count of days."""
@@ -212,7 +207,7 @@ class Column:
         if not (is_named_date and 20_000 < lowest <= np.fmax.reduce(values) < 60_000):
             return values
         what = "read as dates, from a spreadsheet's count of days"
-        self.notes.add("dates", what, "Pass --numbers if not.", values=[code])
+        self.notes.add("dates", what, "Pass --numbers if not.", [code])
         return np.datetime64("1899-12-30", "us") + np.round(values * 86_400).astype("timedelta64[s]")
 
     def _with_strays(self, values: Any, where: Mask, kept: Mask, kind: str) -> Typed:
@@ -222,7 +217,7 @@ class Column:
             return Typed(values)
         what += ", with the text kept in an added (text) column"
         fix = f"Pass {'--numbers' if kind == 'numbers' else '--missing'} to accept, or --text."
-        self.notes.add("mixed", what, fix, values=examples(self.texts, where), ambiguous=True)
+        self.notes.add("mixed", what, fix, examples(self.texts, where), ambiguous=True)
         return Typed(values, _text_array(self.texts, ~kept))
 
     def _dates(self, survey: Survey, customs: Customs) -> Typed | None:
@@ -255,7 +250,7 @@ class Column:
 def doubt_numbers(values: list[str], notes: Notes) -> None:
     name = notes.column or ""
     if names_a_code(name):
-        notes.add("codes", "kept as text, as it was written", _FORCE, values=values)
+        notes.add("codes", "kept as text, as it was written", _FORCE, values)
     else:
         what = (
             "kept as text, as it was written, but may hold numbers, which must be converted before arithmetic"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from abs_tasks.sources.files.codes import code_reason, looks_like_dates_only
+from abs_tasks.sources.files.codes import code_reason, holds_dates
 from abs_tasks.sources.files.grid import Grid
 from abs_tasks.sources.files.notes import Notes
 from abs_tasks.sources.files.options import DateOrder, Mark, Options
@@ -32,22 +32,11 @@ class Customs:
 
 def customs_of(surveys: Mapping[str, Survey], stored: set[str], grid: Grid) -> Customs:
     numeric = {name: each for name, each in surveys.items() if each.share(each.numbers) > 0.5}
-    plain = [
-        each for name, each in numeric.items() if name not in stored and not code_reason(each, name, grid)
-    ]
+    plain = [numeric[name] for name in numeric.keys() - stored if not code_reason(numeric[name], name, grid)]
     # Between commas, "3,1" may be a list, and a column of 610.200.110 may hold accounts anywhere.
-    weak = r"\d+(?:\.\d{3})*" + (r"|[1-9]\d*,\d" if grid.delimiter not in (";", "\t") else "")
-    sure = [
-        each
-        for each in plain
-        if not all(re.fullmatch(weak, each.shapes.forms[at]) for at in each.numbers)
-        or "point" in each.votes()
-    ]
-    dated = [
-        each
-        for name, each in surveys.items()
-        if each.share(each.dates) > 0.5 and not looks_like_dates_only(each, name)
-    ]
+    weak = re.compile(r"\d+|\d+(?:\.\d{3}){2,}" + r"|[1-9]\d*,\d" * (grid.delimiter not in (";", "\t")))
+    sure = [each for each in plain if not all(weak.fullmatch(each.shapes.forms[at]) for at in each.numbers)]
+    dated = [each for name, each in surveys.items() if holds_dates(each, name)]
     return Customs(
         frozenset(mark for each in sure for mark in each.votes()),
         any("comma" in each.votes() for each in plain),
@@ -64,7 +53,7 @@ def decimal_mark(survey: Survey, customs: Customs, options: Options, notes: Note
     commas = [survey.shapes.example(at) for at in open_shapes if "," in survey.numbers[at].digits]
     if stored and commas and ("comma" in {*votes, *customs.marks, options.decimal}):
         what = "numbers typed as text stand among real ones; their comma was read as a thousands separator"
-        notes.add("decimal", what, "Correct the cells.", values=commas[:1], ambiguous=True)
+        notes.add("decimal", what, "Correct the cells.", commas[:1], ambiguous=True)
     if stored or options.decimal or not (votes or open_shapes):
         return "point" if stored else options.decimal or "point"
     if len(votes) == 2 and not open_shapes:
@@ -87,12 +76,10 @@ def decimal_mark(survey: Survey, customs: Customs, options: Options, notes: Note
         shape = next(shape for shape, form in survey.numbers.items() if {",", "."} & set(form.digits))
         what = "read with a comma for decimals and a point for thousands"
         fix = "" if votes else "Pass --decimal point if not."
-        notes.add("decimal", what, fix, values=[survey.shapes.example(shape)], option=("decimal", "comma"))
+        notes.add("decimal", what, fix, [survey.shapes.example(shape)], option=("decimal", "comma"))
     elif commas and not votes:
         what = "commas were read as thousands separators"
-        notes.add(
-            "decimal", what, "Pass --decimal comma if not.", values=commas[:1], option=("decimal", "point")
-        )
+        notes.add("decimal", what, "Pass --decimal comma if not.", commas[:1], option=("decimal", "point"))
     return mark
 
 
@@ -170,5 +157,5 @@ def latest_year(years: set[int], example: str, options: Options, notes: Notes) -
         what += ", but may be in the past"
         notes.doubt("dates", what, ("latest_year", latest), ("latest_year", now), [example])
     elif not options.latest_year:
-        notes.add("dates", what, "Pass --latest-year if not.", values=[example])
+        notes.add("dates", what, "Pass --latest-year if not.", [example])
     return latest

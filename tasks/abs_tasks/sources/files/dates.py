@@ -90,6 +90,7 @@ def date_form(cell: str) -> DateForm | None:
     return DateForm(length, "first" in fields, gap, len(fields["year"]) == 2, zoned)
 
 
+@lru_cache(maxsize=2**14)
 def _parse_day(text: str, order: DateOrder, latest: int = 2068) -> dt.date | None:
     if not (fields := _day_fields(text)):
         return None

@@ -64,7 +64,7 @@ def encoding_of(path: Path, options: Options, notes: Notes) -> str:
         return "utf-8-sig"
     words = re.split(r'[\s,;|"\ufeff]+', telling.decode(encoding, "ignore"))
     shown = [word for word in words if not word.isascii()]
-    notes.add("encoding", f"read as {encoding}", "Pass --encoding if letters look wrong.", values=shown)
+    notes.add("encoding", f"read as {encoding}", "Pass --encoding if letters look wrong.", shown)
     return encoding
 
 
@@ -144,7 +144,7 @@ def _delimiters(text: str) -> list[str]:
     is_rare = len(split) < 2 < len(lines) - 1
     if not re.search("[,;|]", lines[0]) and (is_prose or is_rare or all(map(number_form, lines[1:]))):
         return ["\t"] if split or "\t" in text else [","]
-    return list(_DELIMITERS)
+    return [each for each in _DELIMITERS if each in text] or [","]
 
 
 def _reader(lines: Iterable[str], dialect: _Dialect) -> Any:

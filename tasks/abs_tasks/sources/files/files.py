@@ -107,9 +107,7 @@ def read_file(file: File, name: str | None, options: Options, shelf: Shelf) -> l
         reason = "the file is damaged or cut short. Save or download it again."
     except OSError as error:
         reason = f"it cannot be read: {error.strerror or error}."
-    shown = "".join(
-        character if character.isprintable() else "\ufffd" for character in path.name or str(path)
-    )
+    shown = "".join(each if each.isprintable() else "\ufffd" for each in path.name or str(path))
     raise InputError(f"{shown}: {reason}")
 
 

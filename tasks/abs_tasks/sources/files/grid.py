@@ -23,7 +23,6 @@ Floats: TypeAlias = NDArray[np.float64]
 Row: TypeAlias = list[str]
 _Item = TypeVar("_Item")
 _Made = TypeVar("_Made")
-_MAY_OPEN_SPACE = np.isin(np.arange(256), [*range(33), 0xC2, 0xE1, 0xE2, 0xE3])
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,20 +99,20 @@ def mask_of(flags: Any) -> Mask:
     return np.array(flags.to_numpy(zero_copy_only=False), dtype=bool)
 
 
-def blanks(texts: Texts) -> Mask:
-    parts = [np.empty(0, bool)]
-    for chunk in filter(len, texts.chunks):
-        starts, data = buffers(chunk)
-        empty = starts[1:] == starts[:-1]
-        # Looking at first bytes is several times faster than asking Arrow about every cell.
-        if (
-            data.size
-            and (data.min() <= 32 or data.max() > 127)
-            and _MAY_OPEN_SPACE.take(data.take(starts[:-1], mode="clip")).any()
-        ):
-            empty |= mask_of(pc.utf8_is_space(chunk))
-        parts.append(empty)
+def opening_with(texts: Texts, openers: bytes) -> Mask:
+    """The cells that are empty or start with one of these bytes: far sooner found than by asking Arrow."""
+    table, parts = np.isin(np.arange(256), list(openers)), [np.empty(0, bool)]
+    for starts, data in map(buffers, filter(len, texts.chunks)):
+        parts.append(starts[1:] == starts[:-1])
+        if data.size and table[data.min() : int(data.max()) + 1].any():
+            parts[-1] |= table.take(data.take(starts[:-1], mode="clip"))
     return np.concatenate(parts)
+
+
+def blanks(texts: Texts) -> Mask:
+    if (found := opening_with(texts, bytes([*range(33), 0xC2, 0xE1, 0xE2, 0xE3]))).any():
+        found[found] = mask_of(pc.equal(pc.utf8_trim_whitespace(select(texts, found)), ""))
+    return found
 
 
 def select(texts: Texts, keep: Mask) -> Texts:

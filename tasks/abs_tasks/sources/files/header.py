@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from abs_tasks.sources.files.grid import Row
 from abs_tasks.sources.files.likeness import (
@@ -42,15 +43,15 @@ def find_header(rows: Sequence[Row], options: Options, notes: Notes) -> tuple[sl
         start -= 1
     if titles := [" ".join(filled(row)) for row in rows[:start] if any(row)]:
         what = f"left out {count(len(titles), 'row')} above the table"
-        notes.add("titles", what, "Pass --skip-rows to say where it starts.", values=titles)
+        notes.add("titles", what, "Pass --skip-rows to say where it starts.", titles)
     if options.header_rows is not None or start == stop:
         return slice(start, stop := start + (options.header_rows or 0)), stop
     if (end := _after_descriptions(rows, stop)) > stop:
         what = f"left out {count(end - stop, 'row')} describing the columns"
-        notes.add("titles", what, "Pass --header-rows 1 if not.", values=[row[0] for row in rows[stop:end]])
+        notes.add("titles", what, "Pass --header-rows 1 if not.", [row[0] for row in rows[stop:end]])
     elif stop - start > 1:
         notes.add("header", f"the column names join {stop - start} header rows", "Pass --header-rows if not.")
-    elif not options.transpose and _lies_sideways(rows[stop:]):
+    elif not options.transpose and len(rows) < ROWS_SEARCHED and _lies_sideways(rows[stop:]):
         what = "each row holds one kind of value, so the table may be transposed, with records for columns"
         notes.add("header", what, "Pass --transpose, or --header-rows 1 if not.", ambiguous=True)
     elif len(rows) > stop + 2:
@@ -73,7 +74,7 @@ def _is_record(row: Row, below: Sequence[Row], notes: Notes) -> bool:
     is_repeated = not words or any(other[at] == cell for other in below for at, cell in words)
     what = "the first row looks like data, so the columns are named by position"
     if is_record and is_repeated and differs + named < 1 and (fits > 1 or not words):
-        notes.add("header", what, "Pass --header-rows 1 if not.", values=filled(row))
+        notes.add("header", what, "Pass --header-rows 1 if not.", filled(row))
     else:
         what = what + ", but it may be a header" if is_record else "the header may be a record"
         notes.doubt("header", what, ("header_rows", 1 - is_record), ("header_rows", +is_record), filled(row))
@@ -186,6 +187,8 @@ def _continuation(rows: Sequence[Row], start: int, stop: int) -> int:
     above, below = rows[stop - 1], rows[stop + step :]
     columns = value_columns(below)
     labels = [at for at in columns if row[at] and not is_marker(row[at]) and not RULE.fullmatch(row[at])]
+    if 0 in columns and not any(row[at] for at in columns) and "" in compress(above, row):
+        return step  # A survey lists each question's choices under it, in a row with no respondent's number.
     if not labels or not heads_values(row, below) or likeness(row, below).fits:
         return 0
     grouped = any(not above[at] or above.count(above[at]) > 1 for at in labels if at)

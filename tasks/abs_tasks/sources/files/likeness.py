@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from abs_tasks.sources.files.markers import is_marker
 from abs_tasks.sources.files.numbers import number_form
 
 ROWS_COMPARED = 20
+_BLUR = str.maketrans("12345678", "9" * 8)
 YEAR = re.compile(r"(?:19|20)\d\d")
 _COLUMN_NAME = re.compile(
     r"(?:(?:first|last|full|user|sur|vor|nach)? ?name|id|key|code|number|ref|type|kind|category|class|group"
@@ -39,7 +41,7 @@ def filled(row: Row) -> list[str]:
 
 def is_value(cell: str) -> bool:
     """Whether a cell holds a number or a date."""
-    return bool(number_form(cell) or date_form(cell))
+    return _kind(cell) in ("number", "date")
 
 
 def value_columns(rows: Sequence[Row]) -> set[int]:
@@ -98,7 +100,7 @@ def naming(cell: str) -> float:
 def likeness(row: Row, records: Sequence[Row]) -> Likeness:
     # What follows a gap may be another table, with much the same header.
     end = next((at for at in range(2, len(records)) if not any(records[at]) and any(records[at - 2])), None)
-    records = [other for other in records[:end] if any(other) and other[:3] != row[:3]][: 3 * ROWS_COMPARED]
+    records = [other for other in records[:end] if any(other) and other[:3] != row[:3]][: 2 * ROWS_COMPARED]
     periods, fits, differs, named = heads_periods(row, records), 0, 0.0, 0.0
     for cell, under in zip(row, _columns(records) or [[]] * len(row), strict=True):
         kind, kinds = _kind(cell), Counter(map(_kind, under))
@@ -119,9 +121,14 @@ def likeness(row: Row, records: Sequence[Row]) -> Likeness:
 
 
 def _kind(cell: str) -> str:
-    if is_value(cell):
+    return _kind_of_shape(cell[:100].translate(_BLUR))
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_shape(cell: str) -> str:
+    if number_form(cell) or date_form(cell):
         return "number" if number_form(cell) else "date"
-    found = re.search(r"(?i)(?P<truth>^(?:true|false)$)|(?P<address>^\S+(?:@|://))|(?P<code>\d)", cell[:200])
+    found = re.search(r"(?i)(?P<truth>^(?:true|false)$)|(?P<address>^\S+(?:@|://))|(?P<code>\d)", cell)
     return (found and found.lastgroup) or "word"
 
 

@@ -22,13 +22,12 @@ AMONG_VALUES = frozenset(
 """Lower case. These mean missing among numbers or dates, but may be values among words."""
 
 
+_FLAG_ALONE = re.compile(r": ?[a-z]{1,2}|\[[a-z]\]")
+
+
 def is_marker(cell: str) -> bool:
     key = " ".join(cell.lower().split())
-    return (
-        key in AMONG_VALUES
-        or key in SPREADSHEET_ERRORS
-        or bool(re.fullmatch(r": ?[a-z]{1,2}|\[[a-z]\]", key))
-    )
+    return key in AMONG_VALUES or key in SPREADSHEET_ERRORS or bool(_FLAG_ALONE.fullmatch(key))
 
 
 def may_be_zero(marker: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from abs_tasks.sources.files.dates import ISO, DateForm, date_form, day_readings
-from abs_tasks.sources.files.grid import Texts, blanks, select, spread, texts_of
+from abs_tasks.sources.files.grid import Texts, blanks, select, spread
 from abs_tasks.sources.files.likeness import is_value
 from abs_tasks.sources.files.markers import is_marker
 from abs_tasks.sources.files.numbers import NumberForm, number_form
@@ -49,14 +49,14 @@ class Survey:
 
 def survey_of(texts: Texts, options: Options, *, asked: bool = False) -> Survey | None:
     """None when a sample shows words, which spares a large column of free text the full survey."""
-    cells = [cell for cell in spread(texts) if not is_marker(cell)]
-    if len(cells) < 20 and len(texts) > 300 and not (blank := blanks(texts)).all():
+    cells = [cell for cell in spread(texts, 150) if not is_marker(cell)]
+    if len(cells) < 20 and len(texts) > 150 and not (blank := blanks(texts)).all():
         cells = [cell for cell in spread(select(texts, ~blank)) if not is_marker(cell)]
     likely = sum(cell[0].isdigit() or is_value(cell) or cell.lower() in ("true", "false") for cell in cells)
     if likely < len(cells) / 4 and not asked:
         return None
     if len(texts) > SAMPLE_ROWS and not asked and options.decimal != "comma":
-        sample = surveyed(shapes_of(texts_of(texts[:SAMPLE_ROWS].to_pylist())), options)
+        sample = surveyed(shapes_of(texts[:SAMPLE_ROWS]), options)
         forms = [form for form in sample.shapes.forms if form]
         kind = "time" if all(map(ISO.fullmatch, forms)) else "fraction" if sample.votes() else "whole"
         pattern = {"time": ".*", "fraction": r"-?\d+(?:\.\d+)?", "whole": r"-?\d+"}[kind]

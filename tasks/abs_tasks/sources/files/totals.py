@@ -22,7 +22,7 @@ _WORDS = (
 )
 _IDEOGRAPHS = "合計|合计|総計|总计|總計|小計|小计|합계|총계|소계"
 _MEANS = "all|overall|average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|平均"
-_WHOLES = "world|worldwide|welt|monde|mundo"
+_WHOLES = "world|worldwide|welt|monde|mundo|european union.*|eu.?2[78].*"
 _BALANCES = (
     "(?:opening|closing|starting|beginning|ending|previous|available) balance|(?:anfangs|end)saldo"
     "|(?:brought|carried) forward|balance (?:[bc]/[fd]|forward)|(?:saldo|solde) (?:ini[ct]ial|final)"
@@ -66,7 +66,7 @@ def total_rows(
 
     if proved:
         what = f"left out {count(len(proved), 'row')} of totals, which the other rows add up to"
-        notes.add("totals", what, "Pass --totals keep to keep them.", values=shown(proved))
+        notes.add("totals", what, "Pass --totals keep to keep them.", shown(proved))
     asked = doubted | records if options.totals else doubted if options.doubted_rows == "drop" else set()
     if asked:
         notes.add("totals", f"left out {count(len(asked), 'row')} of totals, as asked", values=shown(asked))
@@ -76,7 +76,7 @@ def total_rows(
         notes.doubt("totals", what, keep, ("totals", "drop"), shown(doubted))
     if records - asked:
         what = f"kept {count(len(records), 'row')} labelled like a total but written like a record"
-        notes.add("totals", what, "Pass --totals drop if not.", values=shown(records))
+        notes.add("totals", what, "Pass --totals drop if not.", shown(records))
     return sorted(proved | asked)
 
 
@@ -92,13 +92,9 @@ class _Search:
             for at, cell in zip(found, cells_at(texts, found), strict=True):
                 if len(cell) <= 60 and at not in self.plain:
                     self._suspects[at] = (column, cell)
-                    if is_total_label(cell) or (
-                        len(found) < ROWS_TRIED and _names_its_group(cell, texts, at)
-                    ):
-                        self.plain.add(at)
-        is_unnamed = any(
-            cells_at(texts, [rows - 1]) == [""] != cells_at(texts, [rows - 2]) for texts in labels
-        )
+                    is_subtotal = len(found) < ROWS_TRIED and _names_its_group(cell, texts, at)
+                    self.plain.update([at] * (is_subtotal or is_total_label(cell)))
+        is_unnamed = any(self._lacks_label(texts, rows - 1) for texts in labels)
         if self._suspects or is_unnamed or rows <= ROWS_TRIED:
             self._sums = Sums(amounts(), rows)
             self._by_category()
@@ -108,6 +104,10 @@ class _Search:
     def label(self, at: int) -> str:
         cells = (cell for texts in self._labels for cell in cells_at(texts, [at]) if cell)
         return self._suspects[at][1] if at in self._suspects else next(cells, "")
+
+    @staticmethod
+    def _lacks_label(texts: Texts, at: int) -> bool:
+        return list(map(bool, cells_at(texts, [at, abs(at - 1)]))) == [False, True]
 
     def _by_category(self) -> None:
         """A long table repeats its Total, or its United Kingdom, for each year."""
@@ -195,10 +195,7 @@ class _Search:
         luck = log10(max(1, len(self._sums.amounts)))
 
         def is_unnamed(at: int) -> bool:
-            blank = (
-                cells_at(texts, [at]) == [""] != cells_at(texts, [at - 1 if at else 1])
-                for texts in self._labels[:2]
-            )
+            blank = (self._lacks_label(texts, at) for texts in self._labels[:2])
             return any(blank) or (at == self._rows - 1 and bool(np.isnan(self._sums.amounts[0][at])))
 
         def accepts(at: int, fit: Fit) -> bool:
