@@ -53,4 +53,5 @@ def test_tables_describe_themselves(read):
         ("x", "float", 1),
     ]
     assert (tables.distinct("t", "k"), tables.distinct("t", "x")) == (["b", "a"], [1.5, 2])
+    assert tables.matching("t", "k", ["a", "z"]) == ["a"]
     assert (tables.span("t", "x"), len(tables.sample("t")), schema.rows) == ((1.5, 2), 3, 3)

@@ -41,6 +41,10 @@ ROWS = {
         7,
         5,
     ),
+    "subtotals with an empty cell": (
+        "k,shop,x\nN,Al,4121\nN,Bo,3770\nN Total,,7891\nS,Cy,953\nS,Di,1204\nS Total,,2157\n",
+        4,
+    ),
     "blank subtotals": ("k,x\nAl,41\nBo,37\n,78\nCy,9\nDi,12\n,21\n", 6, 4),
     "group of one": ("k,x\nAll sites,9102\nNorth,7891\nAl,4120\nBo,3771\nSouth,1211\nCy,1211\n", 6, 3),
     "whole among its parts, by year": ("area,year,people\n" + PANEL, 12, 9),

@@ -33,6 +33,7 @@ RECORDS = [["Tea", 3, 10.5], ["Rice", 4, 20.25], ["Salt", 6, 7.5]]
         "\nSource: till\n* provisional, unaudited\n",
         "\nGenerated:,2024-01-05\n",
         "(3 rows)\n",
+        "```\n",
     ],
 )
 def test_only_records_are_left(read, above, below):

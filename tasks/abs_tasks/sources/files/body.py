@@ -137,7 +137,7 @@ def _copies(body: Grid, rows: Sequence[Row]) -> Positions:
 
 def _lines(body: Grid, counts: Counts) -> list[int]:
     """Rules drawn with dashes, comments and page numbers."""
-    pattern, hint = r"^\s*(?:[-=_*+|: ]{3,}$|#\s|page \d)", r"---|===|___|\*\*\*|#|page "
+    pattern, hint = r"^\s*(?:[-=_*+|:` ]{3,}$|#\s|page \d)", r"```|---|===|___|\*\*\*|#|page "
     candidates = matching(body.columns[0], pattern, hint, range(256))[:10_000].tolist()
     return [
         at

@@ -23,7 +23,7 @@ from abs_tasks.sources.files.numbers import UNIT
 from abs_tasks.sources.files.options import Options
 
 ROWS_SEARCHED = 120
-RULE = re.compile(r"[-=_*+|: ]*[-=_*]{3}[-=_*+|: ]*")
+RULE = re.compile(r"[-=_*+|: ]*[-=_*]{3}[-=_*+|: ]*|```")
 _MOST_HEADER_ROWS = 4
 _UNIT_LABEL = re.compile(rf"[(\[].*[)\]]|(?:in )?(?:{UNIT}|[hst])|\S+/\S+|count|number")
 _TAG = re.compile(r'#[a-z]\w*(?:\s*\+\w+)*|\{"ImportId".*')

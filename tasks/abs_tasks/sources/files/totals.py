@@ -116,9 +116,10 @@ class _Search:
                 codes = pc.dictionary_encode(texts).combine_chunks().indices.to_numpy()
                 for code, digits in self._sums.of_categories(codes).items():
                     rows = np.flatnonzero(codes == code).tolist()
-                    if is_total_label(label := cells_at(texts, rows[:1])[0]):
+                    label = cells_at(texts, rows[:1])[0]
+                    if is_total_label(label) or re.fullmatch("(?i:all)(?: [a-z]+)?", label):
                         self.proved.update(rows)
-                    elif digits >= 3:
+                    elif digits >= 3 and all(self.label(at) == label for at in self._suspects.keys() & rows):
                         self.doubted.update(rows)
                         self._suspects = dict.fromkeys(rows, (column, label)) | self._suspects
         self._sums.counted[list(self.proved | self.doubted)] = False
