@@ -48,6 +48,8 @@ markdown_extensions:
       toc_depth: 3
 
 validation:
+  nav:
+    omitted_files: warn
   links:
     anchors: warn
     unrecognized_links: warn
@@ -69,6 +71,7 @@ nav:
   - How it works:
       - The statuses: statuses.md
       - The search: search.md
+      - The checks: checks.md
       - The sandbox: sandbox.md
       - Results: results.md
   - Reference:
@@ -76,7 +79,9 @@ nav:
       - Python names: reference/python.md
       - Methods and settings: reference/methods.md
       - Output and saved files: reference/output.md
+      - File formats: reference/file-formats.md
       - Table questions: reference/questions.md
+      - Checks: reference/check-list.md
       - Code requests: reference/code-requests.md
       - Problems with no table: reference/problems.md
       - Runs, experiments and reports: reference/runs.md
