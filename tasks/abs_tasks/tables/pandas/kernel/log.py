@@ -16,8 +16,8 @@ def spaced(rows: Any, most: int = 500) -> Any:
 
 
 def count_missing(column: Any) -> int:
-    values = column.array
-    return 0 if column.dtype.name in ("bool", "int32", "int64") else int(values.isna().sum())
+    is_complete = column.dtype.name in ("bool", "int32", "int64")
+    return 0 if is_complete else int(np.count_nonzero(column.array.isna()))
 
 
 class Seen:
