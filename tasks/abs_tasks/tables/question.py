@@ -20,8 +20,7 @@ from abs_tasks.sources.files import Tables, read_tables
 from abs_tasks.tables.agreement import Agreement
 from abs_tasks.tables.intent import CHART_FORM, asks_for_chart
 from abs_tasks.tables.pandas.autofix import autofix
-from abs_tasks.tables.pandas.steps import PandasSteps
-from abs_tasks.tables.pandas.steps import kernel_contents as kernel_contents
+from abs_tasks.tables.pandas.steps import PandasSteps, kernel_contents
 from abs_tasks.tables.prompting import APPROACHES, STRONG_ROUNDS, Prompts, small_preamble, strong_preamble
 from abs_tasks.tables.rereading import Rereading
 from abs_tasks.text.user_notes import Notes, notes_file, read_notes, with_notes
