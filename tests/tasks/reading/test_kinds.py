@@ -156,6 +156,12 @@ def test_text_that_a_format_has_typed_stays_text(read, name):
     assert values(tables.doubts[0].read(), "room") == [101, 9]
 
 
+def test_codes_in_a_dataframe_are_not_doubted():
+    assert not read_tables(
+        pd.DataFrame({"a": ["4E10"], "b": ["10.100.200.101"], "c": ["+34 555 010"]})
+    ).doubts
+
+
 def test_merged_numbers_are_repeated_only_as_labels(read):
     def merge(book):
         for column in "ABD":

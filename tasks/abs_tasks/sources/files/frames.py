@@ -1,6 +1,7 @@
 """Tables that arrive with their types: DataFrames and Parquet."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from abs_tasks.sources.files.notes import Notes, quoted
 from abs_tasks.sources.files.numbers import number_form
 from abs_tasks.sources.files.options import Options
 from abs_tasks.sources.files.totals import AMOUNT_COLUMNS, LABEL_COLUMNS, total_rows
+
+_CODE = re.compile(r"^\+\d+ |^\d+E\d+$|(?:\.\d+){3}")
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
@@ -97,7 +100,8 @@ def checked_frame(given: pd.DataFrame, options: Options, notes: Notes) -> pd.Dat
         if _is_wordy(frame[name]) and not options.keeps_as_text(name):
             cells = [cell for cell in frame[name].iloc[:200] if isinstance(cell, str) and cell.strip()]
             forms = [form for cell in cells if (form := number_form(cell))]
-            if len(forms) > 0.75 * len(cells) and not any(form.is_code for form in forms):
+            is_code = any(form.is_code for form in forms) or any(map(_CODE.search, cells))
+            if len(forms) > 0.75 * len(cells) and not is_code:
                 doubt_numbers(cells[:1], notes.about(name))
     return frame
 
