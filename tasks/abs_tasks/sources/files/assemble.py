@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from abs_agent.errors import InputError
+from abs_tasks.sources.files import limits
 from abs_tasks.sources.files.body import filled_counts, next_table, records
 from abs_tasks.sources.files.columns import Column
 from abs_tasks.sources.files.conventions import Customs, customs_of
-from abs_tasks.sources.files.grid import Grid, Mask, Texts, blanks, examples, in_parallel, mask_of, select
+from abs_tasks.sources.files.grid import (
+    Grid,
+    Mask,
+    Texts,
+    blanks,
+    examples,
+    in_parallel,
+    mask_of,
+    select,
+    texts_of,
+)
 from abs_tasks.sources.files.header import ROWS_SEARCHED, find_header, joined_names, unique_names
 from abs_tasks.sources.files.notes import Notes, count
 from abs_tasks.sources.files.options import Options
 from abs_tasks.sources.files.survey import survey_of, surveyed
 from abs_tasks.sources.files.totals import AMOUNT_COLUMNS, LABEL_COLUMNS, total_rows
+from abs_tasks.sources.source import Decision
 
 
 class NoRows(InputError):
@@ -28,14 +41,42 @@ class NoRows(InputError):
         super().__init__("there are no rows of data. If its only row is data, pass --header-rows 0.")
 
 
-def tables_in(
-    grid: Grid, options: Options, notes: Notes, another: Callable[[], Notes]
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The tables in a grid, top to bottom."""
-    grid = grid.part(options.skip_rows or 0)
-    grid = grid.transposed() if options.transpose else grid
-    while True:
-        counts = filled_counts(grid)
+class Shelf:
+    """The tables of one reading so far, each under a name of its own."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.frames: dict[str, pd.DataFrame] = {}
+        self.decisions: list[Decision] = []
+        self.sheets: list[str] = []
+        self._claimed: set[str] = set()
+
+    def claim(self, *wanted: str) -> Notes:
+        """Notes for a new table, under the first of these names that is free, or the first with a number."""
+        numbered = (f"{wanted[0]}_{number}" for number in range(2, len(self._claimed) + 3))
+        name = next(name for name in chain(wanted, numbered) if name not in self._claimed)
+        self._claimed.add(name)
+        return Notes(name, self.decisions)
+
+    def add_named(self, names: list[str], grid: Grid, notes: Notes) -> None:
+        """Add a table whose header is known."""
+        limits.check(len(names), limits.COLUMNS, "columns")
+        grid.columns.extend([texts_of([""] * len(grid))] * (len(names) - len(grid.columns)))
+        names = names + [""] * (len(grid.columns) - len(names))
+        self.frames[notes.table] = frame_of(grid, names, np.ones(len(grid), bool), self.options, notes)
+
+    def add_grid(self, grid: Grid, notes: Notes) -> None:
+        """Add the tables in a grid, top to bottom."""
+        grid, first = grid.part(self.options.skip_rows or 0), notes.table
+        grid = grid.transposed() if self.options.transpose else grid
+        while (rest := self._add_first(grid, notes)) is not None:
+            what = f"a separate table, which starts at row {rest.first_row + 1:,}, under {notes.table}"
+            grid, notes = rest, self.claim(first)
+            notes.add("tables", what, "Pass --keep-rows to read them as one.")
+
+    def _add_first(self, grid: Grid, notes: Notes) -> Grid | None:
+        """Returns the rest of the grid, if another table starts there."""
+        options, counts, rest = self.options, filled_counts(grid), None
         if not counts.any():
             raise NoRows
         grid, counts = grid.part(first := int((counts > 0).argmax())), counts[first:]
@@ -44,17 +85,13 @@ def tables_in(
         body, counts, above = grid.part(start), counts[start:], head[: header.stop]
         if not counts.any():
             raise NoRows
-        end = None if options.keep_rows else next_table(body, counts, above, options, notes)
-        if end is not None:
-            grid, body, counts = body.part(end), body.part(0, end - 1), counts[: end - 1]
+        if not options.keep_rows and (end := next_table(body, counts, above, options, notes)):
+            rest, body, counts = body.part(end), body.part(0, end - 1), counts[: end - 1]
         keep = np.ones(len(body), bool) if options.keep_rows else records(body, counts, above, options, notes)
         written = joined_names(head[header]) or [""] * len(body.columns)
-        yield notes.table, frame_of(_used(body, written, keep, options, notes), written, keep, options, notes)
-        if end is None:
-            return
-        table, notes = notes.table, another()
-        what = f"a separate table, which starts at row {grid.first_row + 1:,}, under {table}"
-        notes.add("tables", what, "Pass --keep-rows to read them as one.")
+        body = _used(body, written, keep, options, notes)
+        self.frames[notes.table] = frame_of(body, written, keep, options, notes)
+        return rest
 
 
 def _used(body: Grid, written: list[str], keep: Mask, options: Options, notes: Notes) -> Grid:
@@ -64,10 +101,9 @@ def _used(body: Grid, written: list[str], keep: Mask, options: Options, notes: N
         if not (used := keep & ~blanks(columns[at])).any():
             columns[at] = columns[at] if "*" in options.text else None
         elif body.delimiter and beyond is not None and at > beyond:
-            what = f"{count(int(used.sum()), 'row')} with more cells than the header has names"
-            what += (
-                f", from row {body.first_row + int(used.argmax()) + 1:,}; cells may be in the wrong column"
-            )
+            rows, first = count(int(used.sum()), "row"), body.first_row + int(used.argmax()) + 1
+            what = f"{rows} with more cells than the header has names, from row {first:,}"
+            what += "; cells may be in the wrong column"
             fix, beyond = "Quote cells that hold the delimiter, name the column, or pass --delimiter.", None
             notes.add("ragged", what, fix, examples(columns[at], used), ambiguous=True)
     return replace(body, columns=columns)

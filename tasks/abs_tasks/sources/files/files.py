@@ -8,26 +8,18 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import takewhile
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
-import numpy as np
-import pandas as pd
-
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
-from abs_tasks.sources.files.assemble import NoRows, frame_of, tables_in
+from abs_tasks.sources.files.assemble import Shelf
 from abs_tasks.sources.files.delimited import encoding_of, read_delimited
 from abs_tasks.sources.files.frames import checked_frame, read_parquet
-from abs_tasks.sources.files.grid import Grid, grid_of_values, texts_of
-from abs_tasks.sources.files.notes import Notes, quoted
-from abs_tasks.sources.files.options import Options
-from abs_tasks.sources.files.records import Records, read_records
-from abs_tasks.sources.files.workbooks import read_sheets
-from abs_tasks.sources.source import Decision
+from abs_tasks.sources.files.notes import Notes
+from abs_tasks.sources.files.records import add_json
+from abs_tasks.sources.files.workbooks import add_workbook
 
-_COVER_ROWS = 15
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF",
@@ -39,31 +31,6 @@ _OTHER_FORMATS = {
 }
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"\]]|-?\d[^\]\n]*,))')
 _MARKUP_START = re.compile(r"(?i)\s*<(?:\?xml|!doctype|html|table)")
-
-
-class Shelf:
-    """The tables of one source so far, each under a name of its own."""
-
-    def __init__(self) -> None:
-        self.frames: dict[str, pd.DataFrame] = {}
-        self.decisions: list[Decision] = []
-        self._claimed: set[str] = set()
-
-    def claim(self, *wanted: str) -> Notes:
-        """Notes for a new table, under the first of these names that is free, or the first with a number."""
-        numbered = (f"{wanted[0]}_{number}" for number in range(2, len(self._claimed) + 3))
-        name = next(name for names in (wanted, numbered) for name in names if name not in self._claimed)
-        self._claimed.add(name)
-        return Notes(name, self.decisions)
-
-    def add_grid(self, grid: Grid, options: Options, notes: Notes) -> None:
-        self.frames.update(tables_in(grid, options, notes, lambda: self.claim(notes.table)))
-
-    def add_named(self, names: list[str], grid: Grid, options: Options, notes: Notes) -> None:
-        limits.check(len(names), limits.COLUMNS, "columns")
-        grid.columns.extend([texts_of([""] * len(grid))] * (len(names) - len(grid.columns)))
-        names = names + [""] * (len(grid.columns) - len(names))
-        self.frames[notes.table] = frame_of(grid, names, np.ones(len(grid), bool), options, notes)
 
 
 class File:
@@ -91,12 +58,13 @@ class File:
         return io.BufferedReader(io.BytesIO(self._piped))
 
 
-def read_file(file: File, name: str | None, options: Options, shelf: Shelf) -> list[str]:
-    """Add the file's tables to the shelf, under `name` if given. Returns the names of the sheets read."""
+def read_file(file: File, name: str | None, shelf: Shelf) -> None:
+    """Add the file's tables to the shelf, under `name` if given."""
     path = file.given
     try:
         with _plain_file(file) as plain:
-            return _read(plain, path, name, options, shelf)
+            _read(plain, path, name, shelf)
+        return
     except InputError as error:
         reason = str(error)
     except FileNotFoundError:
@@ -130,7 +98,7 @@ def _plain_file(given: File) -> Iterator[Path]:
             yield copy
 
 
-def _read(plain: Path, path: Path, name: str | None, options: Options, shelf: Shelf) -> list[str]:
+def _read(plain: Path, path: Path, name: str | None, shelf: Shelf) -> None:
     unpacked = Path(path.stem) if path.suffix.lower() == ".gz" else path
     stem, suffix = unpacked.stem.encode(errors="replace").decode(), unpacked.suffix.lower()
     with plain.open("rb") as file:
@@ -138,89 +106,28 @@ def _read(plain: Path, path: Path, name: str | None, options: Options, shelf: Sh
     if not start:
         raise InputError("the file is empty.")
     if start.startswith(_WORKBOOK_STARTS):
-        return _read_workbook(plain, stem, name, options, shelf)
+        add_workbook(plain, stem, name, shelf)
+        return
     for magic, what in _OTHER_FORMATS.items():
         if start.startswith(magic):
             raise InputError(f"this is {what}. Save the table as CSV, xlsx, Parquet or JSON.")
     notes = shelf.claim(name) if name else shelf.claim(stem, f"{path.parent.name}_{stem}".lstrip("_"))
     if suffix == ".parquet" or (start.startswith(b"PAR1") and suffix not in (".csv", ".tsv", ".txt")):
-        shelf.frames[notes.table] = checked_frame(read_parquet(plain), options, notes)
+        shelf.frames[notes.table] = checked_frame(read_parquet(plain), shelf.options, notes)
     elif suffix in (".xlsx", ".xlsm", ".xlsb", ".ods"):
         raise InputError("the workbook is damaged, or is no workbook. If it is text, rename it to .csv.")
     else:
-        _read_text(plain, suffix, options, notes, shelf)
-    return []
+        _read_text(plain, suffix, notes, shelf)
 
 
-def _read_text(path: Path, suffix: str, options: Options, notes: Notes, shelf: Shelf) -> None:
-    encoding = encoding_of(path, options, notes)
+def _read_text(path: Path, suffix: str, notes: Notes, shelf: Shelf) -> None:
+    encoding = encoding_of(path, shelf.options, notes)
     with path.open(encoding=encoding) as file:
         start = file.read(200)
     if _MARKUP_START.match(start):
         raise InputError("this is HTML or XML. Open it in a spreadsheet program and save it as xlsx or CSV.")
-    is_json = suffix not in (".csv", ".tsv") and _JSON_START.match(start)
-    if not is_json and suffix not in (".json", ".jsonl", ".ndjson"):
-        shelf.add_grid(read_delimited(path, encoding, options, notes), options, notes)
-        return
-    with path.open(encoding=encoding) as file:
-        found = read_records(file, path.stat().st_size)
-    if isinstance(found, list):
-        _add_records(found, options, notes, shelf)
-    elif found[0] is None:
-        shelf.add_grid(grid_of_values(found[1], "json"), options, notes)
+    looks_like_json = suffix not in (".csv", ".tsv") and _JSON_START.match(start)
+    if looks_like_json or suffix in (".json", ".jsonl", ".ndjson"):
+        add_json(path, encoding, notes, shelf)
     else:
-        shelf.add_named(found[0], grid_of_values(found[1], "json"), options, notes)
-
-
-def _add_records(found: list[Records], options: Options, own: Notes, shelf: Shelf) -> None:
-    tables: dict[tuple[str, ...], str] = {}
-    for records, names, grid in (table for each in found for table in each.tables()):
-        notes = shelf.claim("_".join([own.table, *records.path])) if records.path else own
-        tables[records.path] = notes.table
-        shelf.add_named(names, grid, options, notes)
-        if records not in found:
-            link, key = quoted(names[0]), quoted(names[0].removeprefix("parent_"))
-            notes.add("tables", f"records nested in {tables[records.path[:-1]]}; {link} is its {key}")
-        if records.left_out:
-            notes.add("notes", "left out keys that hold no records", values=records.left_out)
-
-
-def _read_workbook(path: Path, stem: str, name: str | None, options: Options, shelf: Shelf) -> list[str]:
-    sheets: list[str] = []
-    before, about_file = len(shelf.frames), Notes(name or stem, shelf.decisions)
-
-    def notes_for(sheet: str) -> Notes:
-        sheets.append(sheet.strip())
-        if name:
-            return shelf.claim(name if len(shelf.frames) == before else f"{name}_{sheet}")
-        return shelf.claim(sheet, f"{stem}_{sheet}")
-
-    for notes, grid in read_sheets(path, options, about_file, notes_for):
-        noted, is_empty = len(shelf.decisions), len(grid) == 0
-        try:
-            shelf.add_grid(grid, options, notes)
-        except NoRows:
-            del shelf.decisions[noted:]
-            if not is_empty:
-                about_file.add(
-                    "sheets", f"left out the sheet {quoted(sheets[-1])}, which has no rows of data"
-                )
-    if len(shelf.frames) == before:
-        raise InputError("no sheet that was read has rows of data under a header.")
-    _put_covers_last(shelf, list(shelf.frames)[before:], about_file)
-    return sheets
-
-
-def _put_covers_last(shelf: Shelf, names: list[str], notes: Notes) -> None:
-    """The first table becomes `df`, and a workbook often opens with a few lines about itself."""
-
-    def is_cover(name: str) -> bool:
-        frame = shelf.frames[name]
-        return frame.shape[1] == 1 and len(frame) <= _COVER_ROWS and frame.dtypes.iloc[0].kind == "O"
-
-    covers = list(takewhile(is_cover, names))
-    for name in covers if covers != names else ():
-        shelf.frames[name] = shelf.frames.pop(name)
-        notes.add(
-            "sheets", f"{quoted(name)} looks like a cover sheet, and was put last", "Pass --sheet if not."
-        )
+        shelf.add_grid(read_delimited(path, encoding, shelf.options, notes), notes)

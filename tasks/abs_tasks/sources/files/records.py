@@ -1,21 +1,26 @@
-"""JSON and JSON Lines, as grids. A long list of records is read a block at a time."""
+"""JSON and JSON Lines, as tables. A long list of records is read a block at a time."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, TextIO
 
 import pyarrow as pa
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
+from abs_tasks.sources.files.assemble import Shelf
 from abs_tasks.sources.files.grid import Grid, grid_of_values, texts_of
+from abs_tasks.sources.files.notes import Notes, quoted
 
 BLOCK = 2**20
 _BATCH = 5_000
 _STREAM = re.compile(r"\s*(\[)\s*(?=\{)|[\s\x1e]*(?=\{.*\}\s*\n[\s\x1e]*\{)")
 _SPACE = re.compile(r"[\s\x1e]*,?\s*")
 _DECODER = json.JSONDecoder(strict=False)
+_Rows = tuple[list[str] | None, list[list[Any]]]
+"""Column names, if the file gives them, and rows."""
 
 
 class Records:
@@ -60,43 +65,56 @@ class Records:
             self._stored.setdefault(name, set()).add(grid.stored.get(at, "other"))
         self._rows, self._batch = self._rows + len(self._batch), []
 
-    def tables(self, parent: str | None = None) -> Iterator[tuple["Records", list[str], Grid]]:
-        """This table and those nested in it. `parent` is the column by which they are linked to theirs."""
+    def add_to(self, shelf: Shelf, root: Notes, parent: tuple[str, str] | None = None) -> None:
+        """Add this table and those nested in it. `parent` is the table above and its linking column."""
         self._pack()
         columns = {name: pa.chunked_array(chunks) for name, chunks in self._chunks.items()}
-        columns = {
-            name: texts
-            for name, texts in columns.items()
-            if name not in self.children or set(texts.unique().to_pylist()) - {"", "[]"}
-        }
+        for name in columns.keys() & self.children:
+            if set(columns[name].unique().to_pylist()) <= {"", "[]"}:
+                del columns[name]
         link = f"{self.path[-1]}_row" if self.path else "row"
         while link in columns:
             link = f"_{link}"
         if parent:
-            columns = {f"parent_{parent}": texts_of(list(map(str, self._parents)))} | columns
+            columns = {f"parent_{parent[1]}": texts_of(list(map(str, self._parents)))} | columns
         if self.children:
             columns[link] = texts_of(list(map(str, range(1, self._rows + 1))))
-        kinds = [self._stored.get(name, {"other"}) for name in columns]
-        stored = {
-            at: "fractions" if "fractions" in each else "json"
-            for at, each in enumerate(kinds)
-            if each == {"json"} or "fractions" in each
-        }
-        yield self, list(columns), Grid(list(columns.values()), stored=stored)
+        kinds = [self._stored.get(name, set()) for name in columns]
+        stored = {at: "json" for at, each in enumerate(kinds) if each == {"json"}}
+        stored |= {at: "fractions" for at, each in enumerate(kinds) if "fractions" in each}
+        notes = shelf.claim("_".join([root.table, *self.path])) if self.path else root
+        shelf.add_named(list(columns), Grid(list(columns.values()), stored=stored), notes)
+        if parent:
+            table, key = parent
+            notes.add("tables", f"records nested in {table}; {quoted(f'parent_{key}')} is its {quoted(key)}")
+        if self.left_out:
+            notes.add("notes", "left out keys that hold no records", values=self.left_out)
         for child in self.children.values():
-            yield from child.tables(link)
+            child.add_to(shelf, root, (notes.table, link))
 
 
-def read_records(file: TextIO, size: int) -> list[Records] | tuple[list[str] | None, list[list[Any]]]:
-    """Tables of records, or rows with their column names if the file gives them."""
+def add_json(path: Path, encoding: str, notes: Notes, shelf: Shelf) -> None:
+    with path.open(encoding=encoding) as file:
+        found = _parsed(file, path.stat().st_size)
+    if isinstance(found, list):
+        for records in found:
+            records.add_to(shelf, notes)
+        return
+    names, grid = found[0], grid_of_values(found[1], "json")
+    if names is None:
+        shelf.add_grid(grid, notes)
+    else:
+        shelf.add_named(names, grid, notes)
+
+
+def _parsed(file: TextIO, size: int) -> list[Records] | _Rows:
     text = file.read(BLOCK)
     try:
         if size > BLOCK and (start := _STREAM.match(text)):
             limits.check(size, limits.JSON_BYTES, "bytes of JSON")
             return [Records(_values(file, text, start.end(), in_list=bool(start[1])))]
-        limits.check(
-            size, limits.JSON_DOCUMENT_BYTES, "bytes of JSON that is not a list of records or JSON Lines"
-        )
+        what = "bytes of JSON that is not a list of records or JSON Lines"
+        limits.check(size, limits.JSON_DOCUMENT_BYTES, what)
         documents = list(_values(file, text + file.read(), 0, in_list=False))
         return _tables(documents[0] if len(documents) == 1 else documents)
     except RecursionError:
@@ -123,7 +141,7 @@ def _values(file: TextIO, text: str, at: int, *, in_list: bool) -> Iterator[Any]
         yield value
 
 
-def _tables(document: Any) -> list[Records] | tuple[list[str] | None, list[list[Any]]]:
+def _tables(document: Any) -> list[Records] | _Rows:
     if isinstance(document, list):
         is_rows = document and all(isinstance(item, list) for item in document)
         return (None, [list(map(_cell, row)) for row in document]) if is_rows else [Records(document)]

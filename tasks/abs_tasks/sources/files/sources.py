@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from abs_agent.errors import InputError
-from abs_tasks.sources.files.files import File, Shelf, read_file
+from abs_tasks.sources.files.assemble import Shelf
+from abs_tasks.sources.files.files import File, read_file
 from abs_tasks.sources.files.frames import checked_frame
 from abs_tasks.sources.files.grid import grid_of_values
 from abs_tasks.sources.files.notes import flag_of, quoted
-from abs_tasks.sources.files.options import Options, parse_options
+from abs_tasks.sources.files.options import parse_options
 from abs_tasks.sources.files.tables import Origin, Tables
 from abs_tasks.sources.source import Setting
 
@@ -65,18 +66,17 @@ def _read(
     if more:
         earlier = getattr(parse_options(options), more[0])
         options = options | {more[0]: (*earlier, more[1]) if isinstance(earlier, tuple) else more[1]}
-    settings, shelf = parse_options(options), Shelf()
-    sheets: list[str] = []
+    shelf = Shelf(settings := parse_options(options))
     for name, source in given:
         if isinstance(source, Tables):
             _add_tables(source, more, shelf)
         elif isinstance(source, File):
-            sheets += read_file(source, name, settings, shelf)
+            read_file(source, name, shelf)
         else:
             notes = shelf.claim(name or "df")
             try:
                 if isinstance(source, _Cells):
-                    shelf.add_named(source.header, grid_of_values(source.rows), settings, notes)
+                    shelf.add_named(source.header, grid_of_values(source.rows), notes)
                 else:
                     shelf.frames[notes.table] = checked_frame(source, settings, notes)
             except InputError as error:
@@ -84,14 +84,13 @@ def _read(
     if not shelf.frames:
         raise InputError("There is nothing to read. Pass at least one file or DataFrame.")
     if not more:
-        _check_names(settings, shelf, sheets)
+        _check_names(shelf)
     files = tuple(source.path for _, source in given if isinstance(source, File))
     nested = tuple(file for _, each in given if isinstance(each, Tables) for file in each.origin.files)
     chosen = {name: getattr(settings, name) for name, value in options.items() if value is not None}
     reread = partial(_read, given, options) if any(each.readings for each in shelf.decisions) else None
-    return Tables(
-        shelf.frames, shelf.decisions, Origin(files + nested, chosen, len(files) == len(given), reread)
-    )
+    origin = Origin(files + nested, chosen, len(files) == len(given), reread)
+    return Tables(shelf.frames, shelf.decisions, origin)
 
 
 def _named(source: Any, name: str | None) -> Iterator[tuple[str | None, Any]]:
@@ -119,13 +118,14 @@ def _add_tables(tables: Tables, more: Setting | None, shelf: Shelf) -> None:
     shelf.decisions += [replace(each, table=names.get(each.table, each.table)) for each in tables.decisions]
 
 
-def _check_names(options: Options, shelf: Shelf, sheets: list[str]) -> None:
+def _check_names(shelf: Shelf) -> None:
     """A misspelt name would otherwise override nothing, and say nothing."""
+    options = shelf.options
     columns = dict.fromkeys(column for frame in shelf.frames.values() for column in frame.columns)
     for name in options.text + options.numbers + options.zero:
         if name not in columns and (name != "*" or name in options.numbers):
             known = ", ".join(map(quoted, list(columns)[:20]))
             raise InputError(f"No table has a column {quoted(name)}. The columns include {known}.")
     for name in options.sheet:
-        if name not in sheets:
+        if name not in shelf.sheets:
             raise InputError(f"No file has a sheet {quoted(name)}. Check the name, or leave out --sheet.")

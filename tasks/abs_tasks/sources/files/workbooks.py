@@ -1,10 +1,11 @@
-"""The sheets of xlsx, xlsb, xls and ods workbooks, as grids."""
+"""The sheets of xlsx, xlsb, xls and ods workbooks, as tables."""
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,43 +13,55 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
+from abs_tasks.sources.files.assemble import NoRows, Shelf
 from abs_tasks.sources.files.grid import Grid, as_text, grid_of_values
 from abs_tasks.sources.files.notes import Notes, count, quoted
 from abs_tasks.sources.files.numbers import number_form
 from abs_tasks.sources.files.options import Options
-from abs_tasks.sources.files.xlsx import Markup, SheetMarkup
+from abs_tasks.sources.files.xlsx import Markup
 
 _NAMES_A_LABEL = re.compile(
     r"(?i)\b(?:year|quarter|month|week|day|id|no|code|floor|room|grade|group|batch)\b"
 )
+_COVER_ROWS = 15
 _PROTECTED = "the workbook is password-protected. Save a copy without the password."
 
 
-def read_sheets(
-    path: Path, options: Options, notes: Notes, notes_for: Callable[[str], Notes]
-) -> Iterator[tuple[Notes, Grid]]:
-    """`notes` are about the workbook; `notes_for` claims a table's name for a sheet."""
+def add_workbook(path: Path, stem: str, name: str | None, shelf: Shelf) -> None:
+    before, about_file = len(shelf.frames), Notes(name or stem, shelf.decisions)
+    with _opened(path, about_file) as (workbook, markup):
+        for sheet in _chosen(workbook, shelf.options, about_file):
+            shelf.sheets.append(sheet.strip())
+            if name:
+                notes = shelf.claim(name if len(shelf.frames) == before else f"{name}_{sheet}")
+            else:
+                notes = shelf.claim(sheet, f"{stem}_{sheet}")
+            grid, noted = _grid(workbook, sheet, markup, notes), len(shelf.decisions)
+            try:
+                shelf.add_grid(grid, notes)
+            except NoRows:
+                del shelf.decisions[noted:]
+                if len(grid):
+                    about_file.add("sheets", f"left out the sheet {quoted(sheet)}, which has no rows of data")
+    if len(shelf.frames) == before:
+        raise InputError("no sheet that was read has rows of data under a header.")
+    _put_covers_last(shelf, list(shelf.frames)[before:], about_file)
+
+
+@contextmanager
+def _opened(path: Path, notes: Notes) -> Iterator[tuple[CalamineWorkbook, Markup | None]]:
     try:
-        with ExitStack() as stack:
-            file = stack.enter_context(path.open("rb"))
-            markup = None
-            if file.read(2) == b"PK":
-                archive = stack.enter_context(zipfile.ZipFile(path))
-                markup = _checked_markup(archive, path.stat().st_size, notes)
+        with path.open("rb") as file:
+            is_zip = file.read(2) == b"PK"
+            markup = _checked_markup(zipfile.ZipFile(file), path.stat().st_size, notes) if is_zip else None
             file.seek(0)
-            workbook = stack.enter_context(CalamineWorkbook.from_filelike(file))
-            for name in _chosen(workbook, options, notes):
-                sheet_markup = markup.sheet(name) if markup else None
-                sheet_notes = notes_for(name)
-                yield sheet_notes, _grid(workbook.get_sheet_by_name(name), sheet_markup, sheet_notes)
-    except PasswordError:
-        raise InputError(_PROTECTED) from None
+            with CalamineWorkbook.from_filelike(file) as workbook:
+                yield workbook, markup
     except CalamineError as error:
-        if "EncryptedPackage".encode("utf-16-le") in path.read_bytes():
+        if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in path.read_bytes():
             raise InputError(_PROTECTED) from None
-        raise InputError(
-            f"the workbook is damaged, or is no workbook: {quoted(str(error))}. Save it again."
-        ) from None
+        cause = quoted(str(error))
+        raise InputError(f"the workbook is damaged, or is no workbook: {cause}. Save it again.") from None
 
 
 def _checked_markup(archive: zipfile.ZipFile, size: int, notes: Notes) -> Markup | None:
@@ -84,17 +97,16 @@ def _chosen(workbook: CalamineWorkbook, options: Options, notes: Notes) -> list[
     return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
 
-def _grid(sheet: Any, markup: SheetMarkup | None, notes: Notes) -> Grid:
+def _grid(workbook: CalamineWorkbook, name: str, markup: Markup | None, notes: Notes) -> Grid:
+    xml = markup.sheet(name) if markup else b""  # First, since it refuses what calamine could not hold.
+    sheet = workbook.get_sheet_by_name(name)
     if sheet.end:
         limits.check((sheet.end[0] + 1) * (sheet.end[1] + 1), limits.GRID_CELLS, "cells")
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    if markup:
-        markup.restore(rows, notes)
+    percents = markup.restore(rows, xml, notes) if markup else set()
     _fill_merged(rows, sheet.merged_cell_ranges or [], notes)
     grid = grid_of_values(rows, "text")
-    return replace(
-        grid, stored={**grid.stored, **dict.fromkeys(markup.percent_columns if markup else (), "fractions")}
-    )
+    return replace(grid, stored={**grid.stored, **dict.fromkeys(percents, "fractions")})
 
 
 def _fill_merged(rows: list[list[Any]], ranges: list[Any], notes: Notes) -> None:
@@ -115,3 +127,17 @@ def _is_label(rows: list[list[Any]], top: int, left: int) -> bool:
     name = " ".join(cell for row in rows[:10] if isinstance(cell := row[left], str))
     is_first = all(cell == "" for cell in rows[top][:left])
     return form.digits == text and text.isdigit() and (is_first or bool(_NAMES_A_LABEL.search(name)))
+
+
+def _put_covers_last(shelf: Shelf, names: list[str], notes: Notes) -> None:
+    """The first table becomes `df`, and a workbook often opens with a few lines about itself."""
+
+    def is_cover(name: str) -> bool:
+        frame = shelf.frames[name]
+        return frame.shape[1] == 1 and len(frame) <= _COVER_ROWS and frame.dtypes.iloc[0].kind == "O"
+
+    covers = list(takewhile(is_cover, names))
+    for name in covers if covers != names else ():
+        shelf.frames[name] = shelf.frames.pop(name)
+        what = f"{quoted(name)} looks like a cover sheet, and was put last"
+        notes.add("sheets", what, "Pass --sheet if not.")

@@ -4,7 +4,6 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
 
@@ -31,44 +30,13 @@ def _column(letters: bytes) -> int:
     return position - 1
 
 
-@dataclass(frozen=True, slots=True)
-class SheetMarkup:
-    xml: bytes
-    """The sheet's part of the archive."""
-    formats: dict[int, str]
-    """For each style that matters, "%" or the zeros to which it pads."""
-    percent_columns: set[int] = field(default_factory=set)
-    """Filled by `restore`."""
-
-    def restore(self, rows: list[list[Any]], notes: Notes) -> None:
-        """Write into the rows what a person would see in these cells."""
-        for row, column, found in self._cells(_ERROR, rows, b't="e"'):
-            row[column] = found[3].decode()
-        for style, code in self.formats.items():
-            styled = re.compile(_CELL + rb'[^>]*\bs="%d"' % style)
-            for row, column, _ in self._cells(styled, rows, b's="%d"' % style):
-                value = row[column]
-                if type(value) in (int, float) and code == "%":
-                    row[column] = f"{value * 100:.15g}%"
-                    self.percent_columns.add(column)
-                elif type(value) in (int, float) and value >= 0 and value % 1 == 0:
-                    row[column] = str(int(value)).zfill(len(code))
-        if re.search(rb"[<:]f[ >]", self.xml) and (found_cells := _UNCALCULATED.findall(self.xml)):
-            first = b"".join(found_cells[0]).decode()
-            what = f"{count(len(found_cells), 'formula')} with no saved result left missing, from {first}"
-            notes.add(
-                "formulas", what, "Open the workbook in a spreadsheet program and save it.", ambiguous=True
-            )
-        if b"hidden=" in self.xml and (hidden := len(_HIDDEN_ROW.findall(self.xml))):
-            notes.add("hidden-rows", f"kept {count(hidden, 'row')} that the sheet hides or filters out")
-
-    def _cells(
-        self, pattern: re.Pattern[bytes], rows: list[list[Any]], hint: bytes
-    ) -> Iterator[tuple[list[Any], int, re.Match[bytes]]]:
-        for found in pattern.finditer(self.xml) if hint in self.xml else ():
-            line, column = int(found[2]) - 1, _column(found[1])
-            if 0 <= line < len(rows) and column < len(rows[line]):
-                yield rows[line], column, found
+def _cells(
+    pattern: re.Pattern[bytes], hint: bytes, xml: bytes, rows: list[list[Any]]
+) -> Iterator[tuple[list[Any], int, re.Match[bytes]]]:
+    for found in pattern.finditer(xml) if hint in xml else ():
+        line, column = int(found[2]) - 1, _column(found[1])
+        if 0 <= line < len(rows) and column < len(rows[line]):
+            yield rows[line], column, found
 
 
 class Markup:
@@ -76,9 +44,8 @@ class Markup:
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
-        targets = {
-            link.get("Id"): link.get("Target", "") for link in self._parse("xl/_rels/workbook.xml.rels")
-        }
+        links = self._parse("xl/_rels/workbook.xml.rels")
+        targets = {link.get("Id"): link.get("Target", "") for link in links}
         self._parts = {
             sheet.get("name"): posixpath.normpath(posixpath.join("/xl", targets.get(value, ""))).lstrip("/")
             for sheet in self._parse("xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
@@ -87,9 +54,10 @@ class Markup:
         }
         self._formats = self._read_formats() if "xl/styles.xml" in archive.namelist() else {}
 
-    def sheet(self, name: str) -> SheetMarkup | None:
+    def sheet(self, name: str) -> bytes:
+        """The sheet's part of the archive."""
         if self._parts.get(name) not in self._archive.namelist():
-            return None
+            return b""
         xml = self._archive.read(self._parts[name])
         # calamine allocates the whole rectangle, so one far cell would take the process down.
         stated = _DIMENSION.search(xml, 0, 4096)
@@ -98,12 +66,36 @@ class Markup:
             for found in _WRITTEN.finditer(xml):
                 width, height = max(width, _column(found[1]) + 1), max(height, int(found[2]))
             limits.check(width * height, limits.GRID_CELLS, "cells")
-        return SheetMarkup(xml, self._formats)
+        return xml
+
+    def restore(self, rows: list[list[Any]], xml: bytes, notes: Notes) -> set[int]:
+        """Write into the rows what a person would see in these cells. Returns the columns with percents."""
+        percents = set()
+        for row, column, found in _cells(_ERROR, b't="e"', xml, rows):
+            row[column] = found[3].decode()
+        for style, code in self._formats.items():
+            styled = re.compile(_CELL + rb'[^>]*\bs="%d"' % style)
+            for row, column, _ in _cells(styled, b's="%d"' % style, xml, rows):
+                value = row[column]
+                if type(value) in (int, float) and code == "%":
+                    row[column] = f"{value * 100:.15g}%"
+                    percents.add(column)
+                elif type(value) in (int, float) and value >= 0 and value % 1 == 0:
+                    row[column] = str(int(value)).zfill(len(code))
+        if re.search(rb"[<:]f[ >]", xml) and (unsaved := _UNCALCULATED.findall(xml)):
+            first = b"".join(unsaved[0]).decode()
+            what = f"{count(len(unsaved), 'formula')} with no saved result left missing, from {first}"
+            fix = "Open the workbook in a spreadsheet program and save it."
+            notes.add("formulas", what, fix, ambiguous=True)
+        if b"hidden=" in xml and (hidden := len(_HIDDEN_ROW.findall(xml))):
+            notes.add("hidden-rows", f"kept {count(hidden, 'row')} that the sheet hides or filters out")
+        return percents
 
     def _parse(self, part: str) -> ElementTree.Element:
         return ElementTree.fromstring(self._archive.read(part))
 
     def _read_formats(self) -> dict[int, str]:
+        """For each style that matters, "%" or the zeros to which it pads."""
         styles = self._parse("xl/styles.xml")
         codes = _BUILT_IN | {
             each.get("numFmtId", ""): each.get("formatCode", "")
