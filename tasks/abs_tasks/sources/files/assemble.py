@@ -126,7 +126,7 @@ def frame_of(body: Grid, written: Sequence[str], keep: Mask, options: Options, n
 
     def customs() -> Customs:
         stored = {each.name for each in columns if each.stored == "fractions"}
-        return customs_of({each.name: each.survey for each in columns if each.survey}, stored, body)
+        return customs_of({each.name: each.survey for each in columns if each.survey}, stored, body.delimiter)
 
     columns = in_parallel(column_at, list(zip(places, names, strict=True)), rows)
     numeric = [each for each in columns if each.share > 0.5][-AMOUNT_COLUMNS:]
@@ -142,11 +142,11 @@ def frame_of(body: Grid, written: Sequence[str], keep: Mask, options: Options, n
             else:
                 each.survey = survey_of(each.texts, options)
         known = customs()
-    typed = in_parallel(lambda each: each.typed(known, body), columns, rows)
+    arrays = in_parallel(lambda each: each.typed(known), columns, rows)
     notes.decisions.extend(decision for each in columns for decision in each.notes.decisions)
-    added = [(f"{names[at]} (text)", each.strays) for at, each in enumerate(typed) if each.strays is not None]
-    arrays = [each.values for each in typed] + [strays for _, strays in added]
-    names = unique_names(names + [name for name, _ in added])
+    mixed = [each for each in columns if each.strays is not None]
+    names = unique_names(names + [f"{each.name} (text)" for each in mixed])
+    arrays += [each.strays for each in mixed]
     return pd.DataFrame(dict(zip(names, arrays, strict=True)), copy=False)
 
 

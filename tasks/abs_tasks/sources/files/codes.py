@@ -2,7 +2,7 @@
 
 import re
 
-from abs_tasks.sources.files.grid import Grid, spread
+from abs_tasks.sources.files.grid import spread
 from abs_tasks.sources.files.survey import Survey
 
 _NAMES_A_CODE = re.compile(
@@ -26,38 +26,36 @@ def holds_dates(survey: Survey, name: str) -> bool:
     return survey.share(survey.dates) >= 0.75 and not is_code
 
 
-def code_reason(survey: Survey, name: str, grid: Grid) -> str | None:
+def code_reason(survey: Survey, name: str, delimiter: str | None) -> str | None:
     """Why these numbers are codes, if they are."""
-    forms, written = survey.numbers, [survey.shapes.forms[shape].strip() for shape in survey.filled]
+    forms, written = survey.numbers, {shape: survey.shapes.forms[shape].strip() for shape in survey.filled}
     bare = all(form.digits.isdigit() and not form.unit for form in forms.values())
     codes = [shape for shape, form in forms.items() if form.is_code]
     # A long whole number among fractions is a quantity.
     if codes and (bare or survey.share(codes) > 0.5):
         return "numbers would lose leading zeros or digits"
-    strays = [survey.shapes.forms[shape].strip() for shape in survey.filled if shape not in forms]
-    is_coded = (
-        bare and survey.share(forms) < 1 and survey.shapes.size(survey.filled) > survey.shapes.size(forms) + 1
-    )
-    if strays and (_NAMES_A_CODE.search(name) or (is_coded and all(map(_CODE.fullmatch, strays)))):
+    is_coded = bare and survey.shapes.size(survey.strays) > 1
+    is_coded = is_coded and all(_CODE.fullmatch(written[shape]) for shape in survey.strays)
+    if survey.strays and (is_coded or _NAMES_A_CODE.search(name)):
         return "numbers are mixed with other codes"
 
     def some(pattern: str) -> bool:
-        return any(re.fullmatch(pattern, form) for form in written)
+        return any(re.fullmatch(pattern, form) for form in written.values())
 
     def every(pattern: str) -> bool:
-        return all(re.fullmatch(pattern, survey.shapes.forms[shape].strip()) for shape in forms)
+        return all(re.fullmatch(pattern, written[shape]) for shape in forms)
 
     # A program that writes an exponent gives it a sign, or the number a point.
     if some(r"\d+[eE]\d+") and every(r"\d+(?:[eE]\d+)?"):
         return "they look like labels, not powers of ten"
     if some(r"\+\d{1,3}(?: \d+){3,}") or (_NAMES_A_CODE.search(name) and some(r"\+?\d+(?: \d+)+|\+\d+")):
         return "they look like telephone or account numbers"
-    is_uniform = names_a_code(name) or (len(set(map(len, written))) == 1 and grid.delimiter != ";")
+    is_uniform = names_a_code(name) or (len(set(map(len, written.values()))) == 1 and delimiter != ";")
     if every(r"\d{1,3}(?:\.\d{3}){3}") or (is_uniform and every(r"\d+(?:\.\d{3}){2,}")):
         return "they look like addresses or account numbers"
     if some(r"\d+\.\d+") and every(r"\d+(?:\.\d+)?") and _are_clauses(survey, name):
         return "1.1 and 1.10 would become the same number"
-    if some(r"\d+,\d+") and every(r"[1-9]\d?(?:,[1-9]\d?)?") and _are_lists(survey, grid):
+    if some(r"\d+,\d+") and every(r"[1-9]\d?(?:,[1-9]\d?)?") and _are_lists(survey, delimiter):
         return "they look like lists of choices"
     return None
 
@@ -75,11 +73,11 @@ def _are_clauses(survey: Survey, name: str) -> bool:
     return is_tenth or is_outline or bool(_NAMES_A_CLAUSE.search(name))
 
 
-def _are_lists(survey: Survey, grid: Grid) -> bool:
+def _are_lists(survey: Survey, delimiter: str | None) -> bool:
     cells = [cell.split(",") for cell in spread(survey.shapes.texts) if re.fullmatch(r"\d+(?:,\d+)+", cell)]
     lengths = {len(parts[-1]) for parts in cells}
     # Decimals are written with a fixed number of places, or with no zero at the end.
     if any(len(parts) > 2 or (len(lengths) > 1 and parts[-1][-1] == "0") for parts in cells):
         return True
     ascend = all(int(left) < int(right) for left, right in cells)
-    return ascend and 1 in lengths and grid.delimiter not in (";", "\t")
+    return ascend and 1 in lengths and delimiter not in (";", "\t")

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,8 @@ import pyarrow.compute as pc
 from abs_tasks.sources.files import markers
 from abs_tasks.sources.files.codes import code_reason, holds_dates, names_a_code
 from abs_tasks.sources.files.conventions import Customs, date_order, decimal_mark, latest_year
-from abs_tasks.sources.files.dates import to_datetimes
-from abs_tasks.sources.files.grid import (
-    Floats,
-    Grid,
-    Mask,
-    Texts,
-    blanks,
-    examples,
-    mask_of,
-    opening_with,
-    select,
-    spread,
-)
+from abs_tasks.sources.files.dates import LATEST_YEAR, to_datetimes
+from abs_tasks.sources.files.grid import Floats, Mask, Texts, blanks, examples, mask_of, spread
 from abs_tasks.sources.files.notes import Notes, count
 from abs_tasks.sources.files.numbers import to_floats
 from abs_tasks.sources.files.options import Options
@@ -36,13 +25,6 @@ _KEEP = "Pass --text to keep the column as written."
 _FORCE = "Pass --numbers to read the column as numbers."
 
 
-class Typed(NamedTuple):
-    values: Any
-    """An array that pandas takes."""
-    strays: Any = None
-    """The text of the cells that did not fit the column's type, if any."""
-
-
 @dataclass(slots=True)
 class Column:
     texts: Texts
@@ -52,6 +34,8 @@ class Column:
     """See `Grid.stored`."""
     options: Options
     notes: Notes
+    strays: Any = None
+    """The text of the cells that did not fit the type that `typed` gave, if any."""
 
     @property
     def name(self) -> str:
@@ -69,27 +53,25 @@ class Column:
         mark = decimal_mark(self.survey, customs, self.options, Notes(""), stored=self.stored == "fractions")
         return to_floats(self.survey.shapes, self.survey.numbers, mark)
 
-    def typed(self, customs: Customs, grid: Grid) -> Typed:
+    def typed(self, customs: Customs) -> Any:
+        """The values, as an array that pandas takes. They stay words if their type declines with None."""
         survey, typed = self.survey, None
         if self.options.keeps_as_text(self.name):
-            return Typed(_text_array(self.texts, mask_of(pc.equal(self.texts, ""))))
+            return _text_array(self.texts, mask_of(pc.equal(self.texts, "")))
         if survey and (self.name in self.options.numbers or self.share >= 0.5):
-            typed = None if self._stays_text(survey, grid) else self._numbers(survey, customs)
+            typed = None if self._stays_text(survey, customs) else self._numbers(survey, customs)
         elif survey and holds_dates(survey, self.name):
-            typed = self._dates(survey, customs) if survey.plain is None else Typed(survey.plain)
+            typed = self._dates(survey, customs) if survey.plain is None else survey.plain
         elif survey and self.stored not in ("text", "json"):
             typed = self._truths(survey)
-        return typed or self._words(customs)
+        return self._words(customs) if typed is None else typed
 
-    def _words(self, customs: Customs) -> Typed:
+    def _words(self, customs: Customs) -> Any:
         texts, missing = self.texts, blanks(self.texts)
         if missing.all():
-            return Typed(np.full(len(texts), np.nan))
-        known = {error.upper() for error in markers.SPREADSHEET_ERRORS} | {"#N/A"}
-        known |= set() if self.stored in ("text", "json") else markers.IN_ANY_COLUMN | {"NA"}
-        marked = opening_with(texts, b"#Nn<\\(")
-        if marked.any():
-            marked[marked] = mask_of(pc.is_in(select(texts, marked), pa.array(sorted(known))))
+            return np.full(len(texts), np.nan)
+        known = markers.IN_TYPED_TEXT if self.stored in ("text", "json") else markers.AMONG_WORDS
+        marked = markers.where(texts, known)
         if marked.any() and not self.options.keep_markers:
             is_na = marked & mask_of(pc.equal(texts, "NA"))
             is_code = bool(re.search("(?i)region|countr|continent|market|territor|code", self.name))
@@ -103,7 +85,7 @@ class Column:
                 marked &= ~is_na
             self._note_markers(marked)
             missing |= marked
-        return Typed(_text_array(texts, missing))
+        return _text_array(texts, missing)
 
     def _note_markers(self, where: Mask) -> None:
         found, what = examples(self.texts, where), f"{count(int(where.sum()), 'cell')} read as missing"
@@ -113,16 +95,16 @@ class Column:
         elif found:
             self.notes.add("missing", what, "Pass --keep-markers if not.", found)
 
-    def _truths(self, survey: Survey) -> Typed | None:
+    def _truths(self, survey: Survey) -> Any:
         words = {shape: survey.shapes.forms[shape].strip().lower() for shape in survey.filled}
         if not words or not set(words.values()) <= {"true", "false"}:
             return None
         self._note_markers(survey.shapes.where(survey.markers))
         values = survey.shapes.where(shape for shape, word in words.items() if word == "true")
         missing = ~survey.shapes.where(words)
-        return Typed(pd.arrays.BooleanArray(values, missing) if missing.any() else values)
+        return pd.arrays.BooleanArray(values, missing) if missing.any() else values
 
-    def _stays_text(self, survey: Survey, grid: Grid) -> bool:
+    def _stays_text(self, survey: Survey, customs: Customs) -> bool:
         shapes, forms, notes = survey.shapes, survey.numbers, self.notes
         if self.name in self.options.numbers:
             return False
@@ -134,25 +116,25 @@ class Column:
         is_amount = self.stored == "json" and len(places) == 1 and min(places) > 1
         is_amount |= any(re.search(r"[^\d. ]", form) for form in written)
         is_open = self.stored in ("text", "json") and not is_amount
-        if reason := None if self.stored == "fractions" else code_reason(survey, self.name, grid):
+        if self.stored != "fractions" and (reason := code_reason(survey, self.name, customs.delimiter)):
             notes.add("codes", f"kept as text, because {reason}", _FORCE, shown)
         elif len(units) > 1:
             what = "kept as text, because the numbers have different units or currencies"
             notes.add("units", what, _FORCE, map(shapes.example, units.values()), ambiguous=True)
         elif survey.share(forms) < _MOSTLY:
-            strays = [shape for shape in survey.filled if shape not in forms]
-            what = f"kept as text, because numbers are mixed with {count(shapes.size(strays), 'other value')}"
-            notes.add("mixed", what, _FORCE, examples(shapes.texts, shapes.where(strays)))
+            strays = shapes.where(survey.strays)
+            what = f"kept as text, because numbers are mixed with {count(int(strays.sum()), 'other value')}"
+            notes.add("mixed", what, _FORCE, examples(shapes.texts, strays))
         elif is_open or all(re.fullmatch(r"\d+[lLmg]", form) for form in written):
             doubt_numbers(shown, notes)
         else:
             return False
         return True
 
-    def _numbers(self, survey: Survey, customs: Customs) -> Typed:
+    def _numbers(self, survey: Survey, customs: Customs) -> Any:
         shapes, forms, asked = survey.shapes, survey.numbers, self.name in self.options.numbers
         if survey.plain is not None:
-            return Typed(self._undisguised(survey.plain))
+            return self._undisguised(survey.plain)
         mark = decimal_mark(survey, customs, self.options, self.notes, stored=self.stored == "fractions")
         values = to_floats(shapes, forms, mark)
         self._note_style(survey)
@@ -161,22 +143,22 @@ class Column:
             values[shapes.where(zeros)] = 0
         elif zeros and not asked:
             what = f"{count(shapes.size(zeros), 'cell')} read as missing may mean zero"
-            self.notes.doubt(
-                "missing", what, ("numbers", self.name), ("zero", self.name), map(shapes.example, zeros)
-            )
+            shown = map(shapes.example, zeros)
+            self.notes.doubt("missing", what, ("numbers", self.name), ("zero", self.name), shown)
         if others := [shape for shape in survey.markers if shape not in zeros]:
             self._note_markers(shapes.where(others))
         values = values if asked else self._undisguised(values)
         flagged = [shape for shape, form in forms.items() if form.is_flagged]
-        if strays := [shape for shape in survey.filled if shape not in forms]:
+        if strays := survey.strays:
             return self._with_strays(values, shapes.where(strays), shapes.where(strays + flagged), "numbers")
         if flagged:
             what = "read without the flags beside them, with the text kept in an added (text) column"
             self.notes.add("mixed", what, _KEEP, map(shapes.example, flagged[:4]))
+            self.strays = _text_array(self.texts, ~shapes.where(flagged))
         is_whole = values.dtype.kind == "f" and all(form.is_whole(mark) for form in forms.values())
         if is_whole and shapes.size(forms) == len(values) and max(values.max(), -values.min()) < 2**53:
             values = values.astype(np.int64)
-        return Typed(values, _text_array(self.texts, ~shapes.where(flagged)) if flagged else None)
+        return values
 
     def _note_style(self, survey: Survey) -> None:
         shapes, forms, notes = survey.shapes, survey.numbers, self.notes
@@ -210,17 +192,18 @@ class Column:
         self.notes.add("dates", what, "Pass --numbers if not.", [code])
         return np.datetime64("1899-12-30", "us") + np.round(values * 86_400).astype("timedelta64[s]")
 
-    def _with_strays(self, values: Any, where: Mask, kept: Mask, kind: str) -> Typed:
+    def _with_strays(self, values: Any, where: Mask, kept: Mask, kind: str) -> Any:
         what = f"read as {kind}; {count(int(where.sum()), 'other value')} became missing"
         if self.name in self.options.numbers:
             self.notes.add("mixed", what, values=examples(self.texts, where))
-            return Typed(values)
+            return values
         what += ", with the text kept in an added (text) column"
         fix = f"Pass {'--numbers' if kind == 'numbers' else '--missing'} to accept, or --text."
         self.notes.add("mixed", what, fix, examples(self.texts, where), ambiguous=True)
-        return Typed(values, _text_array(self.texts, ~kept))
+        self.strays = _text_array(self.texts, ~kept)
+        return values
 
-    def _dates(self, survey: Survey, customs: Customs) -> Typed | None:
+    def _dates(self, survey: Survey, customs: Customs) -> Any:
         shapes, forms, options = survey.shapes, survey.dates, self.options
         if len(zoned := {form.zoned: shape for shape, form in forms.items()}) == 2:
             what = "kept as text, because only some of the times have a time zone"
@@ -229,22 +212,21 @@ class Column:
         noted = len(self.notes.decisions)
         if (order := date_order(survey, customs, options, self.notes)) is None:
             return None
-        values, offsets = to_datetimes(shapes, forms, order, 2068, options.offsets)
+        values, offsets = to_datetimes(shapes, forms, order, LATEST_YEAR, options.offsets)
         strays = shapes.where(survey.filled) & pd.isna(values)
         if strays.sum() > (1 - _MOSTLY) * shapes.size(survey.filled) and options.dates is None:
             del self.notes.decisions[noted:]  # These were sort codes or versions, which need no note.
             return None
         short = [shape for shape, form in forms.items() if form.short_year]
         if short and (years := set(pd.DatetimeIndex(values[shapes.where(short)]).dropna().year.unique())):
-            latest = latest_year(years, shapes.example(short[0]), options, self.notes)
-            values = (
-                values if latest == 2068 else to_datetimes(shapes, forms, order, latest, options.offsets)[0]
-            )
+            latest = options.latest_year or latest_year(years, shapes.example(short[0]), self.notes)
+            if latest != LATEST_YEAR:
+                values, _ = to_datetimes(shapes, forms, order, latest, options.offsets)
         if len(offsets) > 1 and options.offsets is None:
             what = "the offsets from UTC differ; times were read as the local clock showed them, not as UTC"
             self.notes.doubt("dates", what, ("offsets", "local"), ("offsets", "utc"))
         self._note_markers(shapes.where(survey.markers))
-        return self._with_strays(values, strays, strays, "dates") if strays.any() else Typed(values)
+        return self._with_strays(values, strays, strays, "dates") if strays.any() else values
 
 
 def doubt_numbers(values: list[str], notes: Notes) -> None:
@@ -252,9 +234,8 @@ def doubt_numbers(values: list[str], notes: Notes) -> None:
     if names_a_code(name):
         notes.add("codes", "kept as text, as it was written", _FORCE, values)
     else:
-        what = (
-            "kept as text, as it was written, but may hold numbers, which must be converted before arithmetic"
-        )
+        what = "kept as text, as it was written, but may hold numbers"
+        what += ", which must be converted before arithmetic"
         notes.doubt("mixed", what, ("text", name), ("numbers", name), values)
 
 

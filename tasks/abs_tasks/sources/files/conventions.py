@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from abs_tasks.sources.files.codes import code_reason, holds_dates
-from abs_tasks.sources.files.grid import Grid
+from abs_tasks.sources.files.dates import LATEST_YEAR
 from abs_tasks.sources.files.notes import Notes
 from abs_tasks.sources.files.options import DateOrder, Mark, Options
 from abs_tasks.sources.files.survey import Survey
 
 _ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
-_LATEST_YEAR = 2068
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +29,12 @@ class Customs:
     delimiter: str | None
 
 
-def customs_of(surveys: Mapping[str, Survey], stored: set[str], grid: Grid) -> Customs:
+def customs_of(surveys: Mapping[str, Survey], stored: set[str], delimiter: str | None) -> Customs:
     numeric = {name: each for name, each in surveys.items() if each.share(each.numbers) > 0.5}
-    plain = [numeric[name] for name in numeric.keys() - stored if not code_reason(numeric[name], name, grid)]
+    unstored = numeric.keys() - stored
+    plain = [numeric[name] for name in unstored if not code_reason(numeric[name], name, delimiter)]
     # Between commas, "3,1" may be a list, and a column of 610.200.110 may hold accounts anywhere.
-    weak = re.compile(r"\d+|\d+(?:\.\d{3}){2,}" + r"|[1-9]\d*,\d" * (grid.delimiter not in (";", "\t")))
+    weak = re.compile(r"\d+|\d+(?:\.\d{3}){2,}" + r"|[1-9]\d*,\d" * (delimiter not in (";", "\t")))
     sure = [each for each in plain if not all(weak.fullmatch(each.shapes.forms[at]) for at in each.numbers)]
     dated = [each for name, each in surveys.items() if holds_dates(each, name)]
     return Customs(
@@ -42,15 +42,15 @@ def customs_of(surveys: Mapping[str, Survey], stored: set[str], grid: Grid) -> C
         any("comma" in each.votes() for each in plain),
         frozenset(order for each in dated for order in _needed(each)),
         any(each.shapes.forms[at] == "NA" for each in [*numeric.values(), *dated] for at in each.markers),
-        grid.delimiter,
+        delimiter,
     )
 
 
 def decimal_mark(survey: Survey, customs: Customs, options: Options, notes: Notes, *, stored: bool) -> Mark:
     """The mark for the cells that read both ways. Any other cell has only its own reading."""
-    votes = survey.votes()
+    votes, example = survey.votes(), survey.shapes.example
     open_shapes = [shape for shape, form in survey.numbers.items() if form.reads_both_ways]
-    commas = [survey.shapes.example(at) for at in open_shapes if "," in survey.numbers[at].digits]
+    commas = [example(at) for at in open_shapes if "," in survey.numbers[at].digits]
     if stored and commas and ("comma" in {*votes, *customs.marks, options.decimal}):
         what = "numbers typed as text stand among real ones; their comma was read as a thousands separator"
         notes.add("decimal", what, "Correct the cells.", commas[:1], ambiguous=True)
@@ -59,24 +59,21 @@ def decimal_mark(survey: Survey, customs: Customs, options: Options, notes: Note
     if len(votes) == 2 and not open_shapes:
         shown = {form.marks: shape for shape, form in survey.numbers.items() if len(form.marks) == 1}
         what = "both decimal points and decimal commas occur; each number was read by its own"
-        notes.add("decimal", what, values=map(survey.shapes.example, shown.values()))
+        notes.add("decimal", what, values=map(example, shown.values()))
         return "point"
     marks = set(votes) or _marks_from_context(survey, customs, open_shapes)
     mark: Mark = max(votes or marks, key=lambda each: (votes[each], each == "point"))
     if len(marks) == 2:
         mark = "comma" if not votes and commas and customs.delimiter == ";" else mark
-        what = (
-            f"the numbers read with either a decimal point or a decimal comma; a decimal {mark} was assumed"
-        )
         other = "comma" if mark == "point" else "point"
-        notes.doubt(
-            "decimal", what, ("decimal", mark), ("decimal", other), [survey.shapes.example(open_shapes[0])]
-        )
+        what = "the numbers read with either a decimal point or a decimal comma"
+        what += f"; a decimal {mark} was assumed"
+        notes.doubt("decimal", what, ("decimal", mark), ("decimal", other), [example(open_shapes[0])])
     elif mark == "comma":
         shape = next(shape for shape, form in survey.numbers.items() if {",", "."} & set(form.digits))
         what = "read with a comma for decimals and a point for thousands"
         fix = "" if votes else "Pass --decimal point if not."
-        notes.add("decimal", what, fix, [survey.shapes.example(shape)], option=("decimal", "comma"))
+        notes.add("decimal", what, fix, [example(shape)], option=("decimal", "comma"))
     elif commas and not votes:
         what = "commas were read as thousands separators"
         notes.add("decimal", what, "Pass --decimal comma if not.", commas[:1], option=("decimal", "point"))
@@ -145,17 +142,16 @@ def _is_year_first(survey: Survey, order: DateOrder, gaps: set[str], options: Op
     return chosen == "year-first"
 
 
-def latest_year(years: set[int], example: str, options: Options, notes: Notes) -> int:
-    """The last year that two digits may stand for. `years` are as read up to 2068."""
+def latest_year(years: set[int], example: str, notes: Notes) -> int:
+    """The last year that two digits may stand for. `years` are as read up to LATEST_YEAR."""
     now, name = dt.date.today().year, (notes.column or "").lower()
-    is_past = bool(re.search(r"birth|\bdob\b|born|geb|naissance|nacimiento|hired|joined|founded|built", name))
-    is_future = bool(re.search(r"matur|due|expir|until|\bend|retire", name))
-    is_open = max(years) > now + 10 and not is_past and not is_future
-    latest = options.latest_year or (now if is_past else _LATEST_YEAR)
+    is_past = re.search(r"birth|\bdob\b|born|geb|naissance|nacimiento|hired|joined|founded|built", name)
+    is_future = re.search(r"matur|due|expir|until|\bend|retire", name)
+    latest = now if is_past else LATEST_YEAR
     what = f"the last two digits were read as a year from {latest - 99} to {latest}"
-    if is_open and not options.latest_year:
+    if max(years) > now + 10 and not is_past and not is_future:
         what += ", but may be in the past"
         notes.doubt("dates", what, ("latest_year", latest), ("latest_year", now), [example])
-    elif not options.latest_year:
+    else:
         notes.add("dates", what, "Pass --latest-year if not.", [example])
     return latest

@@ -2,8 +2,8 @@
 
 import datetime as dt
 import re
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, get_args
@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from abs_tasks.sources.files.grid import Texts, select
+from abs_tasks.sources.files.grid import Mask, Texts, select
 from abs_tasks.sources.files.options import DateOrder
 from abs_tasks.sources.files.shapes import Shapes
 
@@ -55,7 +54,8 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
-_NO_TIME = np.timedelta64("NaT", "us")
+LATEST_YEAR = 2068
+"""The last year that two digits stand for, unless there is a reason for another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ def date_form(cell: str) -> DateForm | None:
 
 
 @lru_cache(maxsize=2**14)
-def _parse_day(text: str, order: DateOrder, latest: int = 2068) -> dt.date | None:
+def _parse_day(text: str, order: DateOrder, latest: int = LATEST_YEAR) -> dt.date | None:
     if not (fields := _day_fields(text)):
         return None
     if "first" not in fields:
@@ -121,16 +121,14 @@ def _parse_clock(text: str) -> tuple[np.timedelta64, int]:
         hour = hour % 12 + 12 * (clock["half"].upper() == "PM")
     offset = int(clock["zone_hours"] or 0) * 60 + int(clock["zone_minutes"] or 0)
     if hour * 60 + minute > 24 * 60 or minute > 59 or second >= 61 or offset >= 24 * 60:
-        return _NO_TIME, 0
+        return np.timedelta64("NaT", "us"), 0
     since = np.timedelta64(round((hour * 3600 + minute * 60 + second) * 1e6), "us")
     return since, -offset if clock["sign"] == "-" else offset
 
 
-def _batches(shapes: Shapes, forms: Mapping[int, DateForm]) -> list[tuple[int, NDArray[np.bool_]]]:
-    by_length: dict[int, list[int]] = defaultdict(list)
-    for shape, form in forms.items():
-        by_length[form.length].append(shape)
-    return [(length, shapes.where(members)) for length, members in by_length.items()]
+def _batches(shapes: Shapes, forms: Mapping[int, DateForm]) -> Iterator[tuple[int, Mask]]:
+    for length in dict.fromkeys(form.length for form in forms.values()):
+        yield length, shapes.where(shape for shape, form in forms.items() if form.length == length)
 
 
 def _encoded(texts: Texts, start: int, stop: int) -> tuple[list[str], Any]:
@@ -152,11 +150,8 @@ def to_datetimes(
     values = np.full(len(shapes.codes), np.datetime64("NaT", "us"))
     if all(ISO.fullmatch(shapes.forms[shape]) for shape in forms):
         where = shapes.where(forms)
-        try:
+        with suppress(pa.ArrowInvalid):  # Some day does not exist, and the slower way finds which.
             values[where] = pc.cast(select(shapes.texts, where), pa.timestamp("us")).to_numpy()
-        except pa.ArrowInvalid:
-            pass  # Some day does not exist, and the slower way finds which.
-        else:
             return values, set()
     offsets: set[int] = set()
     for length, where in _batches(shapes, forms):

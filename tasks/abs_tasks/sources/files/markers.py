@@ -2,6 +2,11 @@
 
 import re
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from abs_tasks.sources.files.grid import Mask, Texts, mask_of, opening_with, select
+
 SPREADSHEET_ERRORS = frozenset(
     {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!"}
     | {"#wert!", "#bezug!", "#valeur!", "#¡valor!", "#¡div/0!"}
@@ -21,7 +26,8 @@ AMONG_VALUES = frozenset(
 )
 """Lower case. These mean missing among numbers or dates, but may be values among words."""
 
-
+IN_TYPED_TEXT = frozenset({error.upper() for error in SPREADSHEET_ERRORS} | {"#N/A"})
+AMONG_WORDS = IN_TYPED_TEXT | IN_ANY_COLUMN | {"NA"}
 _FLAG_ALONE = re.compile(r": ?[a-z]{1,2}|\[[a-z]\]")
 
 
@@ -32,3 +38,9 @@ def is_marker(cell: str) -> bool:
 
 def may_be_zero(marker: str) -> bool:
     return marker.strip().lower() in ("none", "nil") or bool(set(marker) & set("$£€"))
+
+
+def where(texts: Texts, known: frozenset[str]) -> Mask:
+    if (marked := opening_with(texts, b"#Nn<\\(")).any():
+        marked[marked] = mask_of(pc.is_in(select(texts, marked), pa.array(sorted(known))))
+    return marked

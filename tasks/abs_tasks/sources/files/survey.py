@@ -38,6 +38,11 @@ class Survey:
     def share(self, shapes: Iterable[int]) -> float:
         return self.shapes.size(shapes) / max(1, self.shapes.size(self.filled))
 
+    @property
+    def strays(self) -> list[int]:
+        """The filled shapes that are not numbers."""
+        return [shape for shape in self.filled if shape not in self.numbers]
+
     def votes(self) -> Counter[Mark]:
         """How many cells make sense under only one decimal mark."""
         votes = Counter[Mark]()
@@ -78,6 +83,5 @@ def surveyed(shapes: Shapes, options: Options) -> Survey:
         # Beside "300 m", the b of "1.2 b" is no statistician's flag.
         numbers = {shape: form for shape, form in numbers.items() if not form.is_flagged}
     dates = {shape: date for shape, form in written.items() if (date := date_form(form))}
-    return Survey(
-        shapes, markers, sorted(set(written) - set(markers)), numbers, dates, day_readings(shapes, dates)
-    )
+    filled = sorted(set(written) - set(markers))
+    return Survey(shapes, markers, filled, numbers, dates, day_readings(shapes, dates))
