@@ -29,21 +29,15 @@ _CODE = re.compile(r"^\+\d+ |^\d+E\d+$|(?:\.\d+){3}")
 def read_parquet(path: Path) -> pd.DataFrame:
     try:
         with path.open("rb") as source, pyarrow.parquet.ParquetFile(source) as file:
-            limits.check(file.metadata.num_columns, limits.COLUMNS, "columns")
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            limits.check(
-                sum(group.total_byte_size for group in groups), limits.UNPACKED_BYTES, "bytes unpacked"
-            )
-            limits.check(
-                file.metadata.num_rows * file.metadata.num_columns, limits.UNPACKED_BYTES // 4, "cells"
-            )
+            metadata = file.metadata
+            limits.check(metadata.num_columns, limits.COLUMNS, "columns")
+            size = sum(metadata.row_group(at).total_byte_size for at in range(file.num_row_groups))
+            limits.check(size, limits.UNPACKED_BYTES, "bytes unpacked")
+            limits.check(metadata.num_rows * metadata.num_columns, limits.UNPACKED_BYTES // 4, "cells")
             table = file.read()
         while any(pa.types.is_struct(column.type) for column in table.columns):
             table = table.flatten()
-        stored = table.schema
-        for at, name in enumerate(table.column_names):
-            table = table.set_column(at, name, _plain(table.column(at)))
-        frame: pd.DataFrame = _without_stale_types(table, stored).to_pandas(date_as_object=False)
+        frame: pd.DataFrame = _with_plain_columns(table).to_pandas(date_as_object=False)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"the Parquet file is damaged: {quoted(str(error))}. Export it again.") from None
     is_labelled = any(frame.index.names) or not types.is_integer_dtype(frame.index)
@@ -60,16 +54,16 @@ def _plain(column: Any) -> Any:
     return pc.cast(pc.cast(column, pa.string()), pa.float64()) if is_decimal else column
 
 
-def _without_stale_types(table: Any, stored: Any) -> Any:
-    """pandas records each column's type in the file, and would force it on a column that `_plain` changed."""
-    recorded = table.schema.pandas_metadata
-    if not recorded:
-        return table
-    changed = {now.name for now, before in zip(table.schema, stored, strict=True) if now.type != before.type}
+def _with_plain_columns(table: Any) -> Any:
+    plain = pa.table([_plain(column) for column in table.columns], table.column_names)
+    if not (recorded := table.schema.pandas_metadata):
+        return plain
+    # pandas records each column's type in the file, and would force it on a column that was changed.
+    changed = {now.name for now, was in zip(plain.schema, table.schema, strict=True) if now.type != was.type}
     for column in recorded.get("columns", ()):
         if column.get("field_name") in changed:
             column.update(pandas_type="object", numpy_type="object", metadata=None)
-    return table.replace_schema_metadata({"pandas": json.dumps(recorded)})
+    return plain.replace_schema_metadata({"pandas": json.dumps(recorded)})
 
 
 def checked_frame(given: pd.DataFrame, options: Options, notes: Notes) -> pd.DataFrame:

@@ -214,14 +214,13 @@ def _is_group_row(row: Row, names: Row) -> bool:
 
 def joined_names(rows: Sequence[Row]) -> list[str]:
     """One name for each column. A group's name reaches right, over the columns that have none."""
-    lines = [list(row) for row in rows if any(row)]
+    written = list(filter(any, rows))
+    lines = [list(row) for row in written]
     for level, line in enumerate(lines[:-1]):
-        has_names_below = [any(lower[at] for lower in lines[level + 1 :]) for at in range(len(line))]
-        written_above = [
-            any(row[at] for row in [row for row in rows if any(row)][:level]) for at in range(len(line))
-        ]
+        has_names_below = list(map(any, zip(*written[level + 1 :], strict=True)))
         for at in range(1, len(line)):
-            if not line[at] and has_names_below[at] and has_names_below[at - 1] and not written_above[at]:
+            is_named = any(row[at] for row in written[: level + 1])
+            if not is_named and has_names_below[at] and has_names_below[at - 1]:
                 line[at] = line[at - 1]
     return [
         " ".join(dict.fromkeys(part for part in parts if part and (part != "-" or len(parts) == 1)))

@@ -86,15 +86,11 @@ def _counts_up(row: Row) -> bool:
 
 def naming(cell: str) -> float:
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", cell[:80]).lower())
-    if not words or not (_COLUMN_NAME.fullmatch(words[-1]) or _COLUMN_NAME.fullmatch(cell.lower())):
+    if not words or re.search(r"[\d@]", cell):
         return 0
-    return (
-        0
-        if re.search(r"[\d@]", cell)
-        else 0.5
-        if " " in cell and not _COLUMN_NAME.fullmatch(cell.lower())
-        else 1
-    )
+    if _COLUMN_NAME.fullmatch(cell.lower()):
+        return 1
+    return (0.5 if " " in cell else 1) if _COLUMN_NAME.fullmatch(words[-1]) else 0
 
 
 def likeness(row: Row, records: Sequence[Row]) -> Likeness:

@@ -48,11 +48,8 @@ class Notes:
         """Record a choice between two readings, with the option that gives each."""
         self.add(kind, what, f"Pass {flag_of(other)} or {flag_of(chosen)}.", values=values, ambiguous=True)
         made = self.decisions.pop()
-        private = (
-            made.private_text.replace(flag_of(other), "--missing")
-            if other[0] == "missing"
-            else made.private_text
-        )
+        hidden = "--missing" if other[0] == "missing" else flag_of(other)  # Its value is a cell's.
+        private = made.private_text.replace(flag_of(other), hidden)
         self.decisions.append(replace(made, private_text=private, readings=(chosen, other)))
 
 

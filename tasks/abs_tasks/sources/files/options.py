@@ -1,6 +1,5 @@
 """The arguments that override what the reader decides."""
 
-import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal
@@ -49,13 +48,10 @@ class Options:
 
 def parse_options(given: Mapping[str, Any]) -> Options:
     defaults = {field.name: field.default for field in fields(Options)}
-    for name in given:
-        if name not in defaults:
-            raise InputError(f"There is no reading option {name!r}. The options are {', '.join(defaults)}.")
-    values = {
-        name: _checked(name, value, defaults[name]) for name, value in given.items() if value is not None
-    }
-    options = Options(**values)
+    if unknown := [name for name in given if name not in defaults]:
+        raise InputError(f"There is no reading option {unknown[0]!r}. The options are {', '.join(defaults)}.")
+    chosen = {name: value for name, value in given.items() if value is not None}
+    options = Options(**{name: _checked(name, value, defaults[name]) for name, value in chosen.items()})
     if both := set(options.text) & set(options.numbers):
         raise InputError(f"The column {min(both)!r} is given as both text and numbers. Choose one.")
     if options.delimiter is not None and options.delimiter == options.quote:
@@ -99,7 +95,7 @@ def _names(name: str, value: object) -> tuple[str, ...]:
 
 def _is_encoding(value: Any) -> bool:
     try:
-        "".encode(codecs.lookup(value).name)
+        "".encode(value)
     except (LookupError, TypeError, ValueError):
         return False
     return True

@@ -53,11 +53,13 @@ def _held(source: Any) -> _Held:
     if isinstance(source, pd.DataFrame | pd.Series):
         # Before pandas 3, a shallow copy would let edits pass between the caller's data and ours.
         return pd.DataFrame(source).copy(deep=pd.__version__.startswith("2."))
-    if isinstance(source, str | os.PathLike):
-        return File(_path(source))
-    if not isinstance(source, Tables):
+    if isinstance(source, Tables):
+        return source
+    if not isinstance(source, str | os.PathLike):
         raise InputError(f"A table cannot be read from {type(source).__name__}. Pass a path or a DataFrame.")
-    return source
+    if not (text := os.fspath(source)) or "\0" in text or "://" in text:
+        raise InputError(f"{quoted(text)} is not the path of a file. Save the table and pass its path.")
+    return File(Path(os.path.expanduser(text)))  # noqa: PTH111 - Path.expanduser raises on ~$book.xlsx
 
 
 def _read(
@@ -102,13 +104,6 @@ def _named(source: Any, name: str | None) -> Iterator[tuple[str | None, Any]]:
             yield from _named(item, name)
     else:
         yield name, source
-
-
-def _path(source: str | os.PathLike[str]) -> Path:
-    text = os.fspath(source)
-    if not text or "\0" in text or "://" in text:
-        raise InputError(f"{quoted(text)} is not the path of a file. Save the table and pass its path.")
-    return Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises on names such as ~$book.xlsx
 
 
 def _add_tables(tables: Tables, more: Setting | None, shelf: Shelf) -> None:

@@ -99,9 +99,8 @@ class Tables(Mapping[str, pd.DataFrame]):
             frames[table] = self[table].rename(columns=names)
             for at, each in enumerate(decisions):
                 if each.table == table and each.column and (name := names.get(each.column)):
-                    text = each.private_text.partition(" Pass --")[0].replace(
-                        quoted(each.column), quoted(name)
-                    )
+                    text = each.private_text.partition(" Pass --")[0]
+                    text = text.replace(quoted(each.column), quoted(name))
                     decisions[at] = replace(each, column=name, private_text=text)
         origin = replace(self.origin, options={**self.origin.options, "private": True})
         return Tables(frames, decisions, origin)

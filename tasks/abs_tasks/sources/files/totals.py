@@ -147,9 +147,8 @@ class _Search:
             is_record = len(groups) < 200 and self._has_own_key(rows, column)
             is_name = not is_plain and not is_custom and bool(_NAME.fullmatch(label))
             if re.fullmatch(_WHOLES, label.lower()):
-                self._doubt_whole(
-                    rows, column, bool(fitting) or (self._sums.sizes(rows) / others)[1].max() > 1.3
-                )
+                is_large = (self._sums.sizes(rows) / others)[1].max() > 1.3
+                self._doubt_whole(rows, column, bool(fitting) or is_large)
                 continue
             if 2 * len(fitting) >= len(rows) and not is_name:
                 is_clear = is_custom or (is_plain and not is_record and fits[fitting[0]].share >= 0.5)
@@ -158,16 +157,14 @@ class _Search:
             of_sum, of_largest = self._sums.sizes(rows) / others
             at_edge = len(rows) == 1 and (rows[0] > ordinary[-1] or (is_plain and rows[0] < ordinary[0]))
             if is_name:
-                is_doubtful = (abs(of_sum - 1) < 0.02).any() and label.split()[0].lower() not in _MEANS.split(
-                    "|"
-                )
-                is_doubtful = (is_doubtful or digits >= 2) and not is_record
+                is_mean = label.split()[0].lower() in _MEANS.split("|")
+                is_whole = (abs(of_sum - 1) < 0.02).any() and not is_mean
+                is_doubtful = (is_whole or digits >= 2) and not is_record
             elif is_record:
                 is_doubtful = len(rows) == 1 and of_sum.max() >= 0.9
             else:
-                is_large = (of_sum.max() >= 0.45 and rows not in ([at] for at in means[:9])) or (
-                    is_plain and of_largest.max() >= 1
-                )
+                is_mean = len(rows) == 1 and rows[0] in means[:9]
+                is_large = (of_sum.max() >= 0.45 and not is_mean) or (is_plain and of_largest.max() >= 1)
                 is_doubtful = is_large or at_edge or is_custom or (is_plain and len(self._labels) > 1)
             self.doubted.update(rows if is_doubtful else ())
         self._sums.counted[list(fits)] = True
@@ -175,9 +172,8 @@ class _Search:
 
     def _accepts(self, at: int, fit: Fit) -> bool:
         if fit.size == 1:
-            return (
-                fit.is_group and fit.share >= 0.5 and (at in self.plain or "total" in self.label(at).lower())
-            )
+            says_total = at in self.plain or "total" in self.label(at).lower()
+            return fit.is_group and fit.share >= 0.5 and says_total
         return fit.digits >= 1.5 or (fit.is_group and at in self.plain)
 
     def _doubt_whole(self, rows: list[int], column: int, is_large: bool) -> None:
@@ -187,9 +183,8 @@ class _Search:
         if is_large or len(names) > 30:
             self.doubted.update(rows)
             if 0 < len(regions) < len(names) / 2:
-                self.doubted.update(
-                    np.flatnonzero(np.isin(self._labels[column].to_numpy(), regions)).tolist()
-                )
+                is_region = np.isin(self._labels[column].to_numpy(), regions)
+                self.doubted.update(np.flatnonzero(is_region).tolist())
 
     def _without_label(self) -> None:
         """Sums with no telling label count if they cover most of the table, beyond what chance would give."""
@@ -207,9 +202,8 @@ class _Search:
         # A labelled total that adds up shows that the rows under it are all addends.
         if (counted := int(self._sums.counted.sum())) < self._rows and not self.doubted:
             return
-        fits = self._sums.of_runs(
-            range(self._rows) if self._rows <= ROWS_TRIED else [self._rows - 1], accepts
-        )
+        candidates = range(self._rows) if self._rows <= ROWS_TRIED else [self._rows - 1]
+        fits = self._sums.of_runs(candidates, accepts)
         sums = {at: fit for at, fit in fits.items() if fit.size > 1}
         if 2 * sum(fit.size for fit in sums.values()) < counted - len(fits) or not sums:
             return
