@@ -41,7 +41,7 @@ class NoRows(InputError):
         super().__init__("there are no rows of data. If its only row is data, pass --header-rows 0.")
 
 
-class Shelf:
+class NamedTables:
     """The tables of one reading so far, each under a name of its own."""
 
     def __init__(self, options: Options) -> None:

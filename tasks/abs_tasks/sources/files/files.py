@@ -13,7 +13,7 @@ from xml.etree.ElementTree import ParseError
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
-from abs_tasks.sources.files.assemble import Shelf
+from abs_tasks.sources.files.assemble import NamedTables
 from abs_tasks.sources.files.delimited import encoding_of, read_delimited
 from abs_tasks.sources.files.frames import checked_frame, read_parquet
 from abs_tasks.sources.files.notes import Notes
@@ -58,12 +58,12 @@ class File:
         return io.BufferedReader(io.BytesIO(self._piped))
 
 
-def read_file(file: File, name: str | None, shelf: Shelf) -> None:
-    """Add the file's tables to the shelf, under `name` if given."""
+def read_file(file: File, name: str | None, collected: NamedTables) -> None:
+    """Add the file's tables to `collected`, under `name` if given."""
     path = file.given
     try:
         with _plain_file(file) as plain:
-            _read(plain, path, name, shelf)
+            _read(plain, path, name, collected)
         return
     except InputError as error:
         reason = str(error)
@@ -98,7 +98,7 @@ def _plain_file(given: File) -> Iterator[Path]:
             yield copy
 
 
-def _read(plain: Path, path: Path, name: str | None, shelf: Shelf) -> None:
+def _read(plain: Path, path: Path, name: str | None, collected: NamedTables) -> None:
     unpacked = Path(path.stem) if path.suffix.lower() == ".gz" else path
     stem, suffix = unpacked.stem.encode(errors="replace").decode(), unpacked.suffix.lower()
     with plain.open("rb") as file:
@@ -106,28 +106,28 @@ def _read(plain: Path, path: Path, name: str | None, shelf: Shelf) -> None:
     if not start:
         raise InputError("the file is empty.")
     if start.startswith(_WORKBOOK_STARTS):
-        add_workbook(plain, stem, name, shelf)
+        add_workbook(plain, stem, name, collected)
         return
     for magic, what in _OTHER_FORMATS.items():
         if start.startswith(magic):
             raise InputError(f"this is {what}. Save the table as CSV, xlsx, Parquet or JSON.")
-    notes = shelf.claim(name) if name else shelf.claim(stem, f"{path.parent.name}_{stem}".lstrip("_"))
+    notes = collected.claim(name) if name else collected.claim(stem, f"{path.parent.name}_{stem}".lstrip("_"))
     if suffix == ".parquet" or (start.startswith(b"PAR1") and suffix not in (".csv", ".tsv", ".txt")):
-        shelf.frames[notes.table] = checked_frame(read_parquet(plain), shelf.options, notes)
+        collected.frames[notes.table] = checked_frame(read_parquet(plain), collected.options, notes)
     elif suffix in (".xlsx", ".xlsm", ".xlsb", ".ods"):
         raise InputError("the workbook is damaged, or is no workbook. If it is text, rename it to .csv.")
     else:
-        _read_text(plain, suffix, notes, shelf)
+        _read_text(plain, suffix, notes, collected)
 
 
-def _read_text(path: Path, suffix: str, notes: Notes, shelf: Shelf) -> None:
-    encoding = encoding_of(path, shelf.options, notes)
+def _read_text(path: Path, suffix: str, notes: Notes, collected: NamedTables) -> None:
+    encoding = encoding_of(path, collected.options, notes)
     with path.open(encoding=encoding) as file:
         start = file.read(200)
     if _MARKUP_START.match(start):
         raise InputError("this is HTML or XML. Open it in a spreadsheet program and save it as xlsx or CSV.")
     looks_like_json = suffix not in (".csv", ".tsv") and _JSON_START.match(start)
     if looks_like_json or suffix in (".json", ".jsonl", ".ndjson"):
-        add_json(path, encoding, notes, shelf)
+        add_json(path, encoding, notes, collected)
     else:
-        shelf.add_grid(read_delimited(path, encoding, shelf.options, notes), notes)
+        collected.add_grid(read_delimited(path, encoding, collected.options, notes), notes)

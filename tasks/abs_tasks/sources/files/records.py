@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
-from abs_tasks.sources.files.assemble import Shelf
+from abs_tasks.sources.files.assemble import NamedTables
 from abs_tasks.sources.files.grid import Grid, grid_of_values, texts_of
 from abs_tasks.sources.files.notes import Notes, quoted
 
@@ -65,7 +65,7 @@ class Records:
             self._stored.setdefault(name, set()).add(grid.stored.get(at, "other"))
         self._rows, self._batch = self._rows + len(self._batch), []
 
-    def add_to(self, shelf: Shelf, root: Notes, parent: tuple[str, str] | None = None) -> None:
+    def add_to(self, collected: NamedTables, root: Notes, parent: tuple[str, str] | None = None) -> None:
         """Add this table and those nested in it. `parent` is the table above and its linking column."""
         self._pack()
         columns = {name: pa.chunked_array(chunks) for name, chunks in self._chunks.items()}
@@ -82,29 +82,29 @@ class Records:
         kinds = [self._stored.get(name, set()) for name in columns]
         stored = {at: "json" for at, each in enumerate(kinds) if each == {"json"}}
         stored |= {at: "fractions" for at, each in enumerate(kinds) if "fractions" in each}
-        notes = shelf.claim("_".join([root.table, *self.path])) if self.path else root
-        shelf.add_named(list(columns), Grid(list(columns.values()), stored=stored), notes)
+        notes = collected.claim("_".join([root.table, *self.path])) if self.path else root
+        collected.add_named(list(columns), Grid(list(columns.values()), stored=stored), notes)
         if parent:
             table, key = parent
             notes.add("tables", f"records nested in {table}; {quoted(f'parent_{key}')} is its {quoted(key)}")
         if self.left_out:
             notes.add("notes", "left out keys that hold no records", values=self.left_out)
         for child in self.children.values():
-            child.add_to(shelf, root, (notes.table, link))
+            child.add_to(collected, root, (notes.table, link))
 
 
-def add_json(path: Path, encoding: str, notes: Notes, shelf: Shelf) -> None:
+def add_json(path: Path, encoding: str, notes: Notes, collected: NamedTables) -> None:
     with path.open(encoding=encoding) as file:
         found = _parsed(file, path.stat().st_size)
     if isinstance(found, list):
         for records in found:
-            records.add_to(shelf, notes)
+            records.add_to(collected, notes)
         return
     names, grid = found[0], grid_of_values(found[1], "json")
     if names is None:
-        shelf.add_grid(grid, notes)
+        collected.add_grid(grid, notes)
     else:
-        shelf.add_named(names, grid, notes)
+        collected.add_named(names, grid, notes)
 
 
 def _parsed(file: TextIO, size: int) -> list[Records] | _Rows:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from abs_agent.errors import InputError
-from abs_tasks.sources.files.assemble import Shelf
+from abs_tasks.sources.files.assemble import NamedTables
 from abs_tasks.sources.files.files import File, read_file
 from abs_tasks.sources.files.frames import checked_frame
 from abs_tasks.sources.files.grid import grid_of_values
@@ -68,31 +68,31 @@ def _read(
     if more:
         earlier = getattr(parse_options(options), more[0])
         options = options | {more[0]: (*earlier, more[1]) if isinstance(earlier, tuple) else more[1]}
-    shelf = Shelf(settings := parse_options(options))
+    collected = NamedTables(settings := parse_options(options))
     for name, source in given:
         if isinstance(source, Tables):
-            _add_tables(source, more, shelf)
+            _add_tables(source, more, collected)
         elif isinstance(source, File):
-            read_file(source, name, shelf)
+            read_file(source, name, collected)
         else:
-            notes = shelf.claim(name or "df")
+            notes = collected.claim(name or "df")
             try:
                 if isinstance(source, _Cells):
-                    shelf.add_named(source.header, grid_of_values(source.rows), notes)
+                    collected.add_named(source.header, grid_of_values(source.rows), notes)
                 else:
-                    shelf.frames[notes.table] = checked_frame(source, settings, notes)
+                    collected.frames[notes.table] = checked_frame(source, settings, notes)
             except InputError as error:
                 raise InputError(f"{notes.table}: {error}") from None
-    if not shelf.frames:
+    if not collected.frames:
         raise InputError("There is nothing to read. Pass at least one file or DataFrame.")
     if not more:
-        _check_names(shelf)
+        _check_names(collected)
     files = tuple(source.path for _, source in given if isinstance(source, File))
     nested = tuple(file for _, each in given if isinstance(each, Tables) for file in each.origin.files)
     chosen = {name: getattr(settings, name) for name, value in options.items() if value is not None}
-    reread = partial(_read, given, options) if any(each.readings for each in shelf.decisions) else None
+    reread = partial(_read, given, options) if any(each.readings for each in collected.decisions) else None
     origin = Origin(files + nested, chosen, len(files) == len(given), reread)
-    return Tables(shelf.frames, shelf.decisions, origin)
+    return Tables(collected.frames, collected.decisions, origin)
 
 
 def _named(source: Any, name: str | None) -> Iterator[tuple[str | None, Any]]:
@@ -106,21 +106,23 @@ def _named(source: Any, name: str | None) -> Iterator[tuple[str | None, Any]]:
         yield name, source
 
 
-def _add_tables(tables: Tables, more: Setting | None, shelf: Shelf) -> None:
+def _add_tables(tables: Tables, more: Setting | None, collected: NamedTables) -> None:
     tables = next((doubt.read() for doubt in tables.doubts if more and doubt.flag == flag_of(more)), tables)
-    names = {name: shelf.claim(name).table for name in tables}
-    shelf.frames.update({names[name]: frame for name, frame in tables.items()})
-    shelf.decisions += [replace(each, table=names.get(each.table, each.table)) for each in tables.decisions]
+    names = {name: collected.claim(name).table for name in tables}
+    collected.frames.update({names[name]: frame for name, frame in tables.items()})
+    collected.decisions += [
+        replace(each, table=names.get(each.table, each.table)) for each in tables.decisions
+    ]
 
 
-def _check_names(shelf: Shelf) -> None:
+def _check_names(collected: NamedTables) -> None:
     """A misspelt name would otherwise override nothing, and say nothing."""
-    options = shelf.options
-    columns = dict.fromkeys(column for frame in shelf.frames.values() for column in frame.columns)
+    options = collected.options
+    columns = dict.fromkeys(column for frame in collected.frames.values() for column in frame.columns)
     for name in options.text + options.numbers + options.zero:
         if name not in columns and (name != "*" or name in options.numbers):
             known = ", ".join(map(quoted, list(columns)[:20]))
             raise InputError(f"No table has a column {quoted(name)}. The columns include {known}.")
     for name in options.sheet:
-        if name not in shelf.sheets:
+        if name not in collected.sheets:
             raise InputError(f"No file has a sheet {quoted(name)}. Check the name, or leave out --sheet.")

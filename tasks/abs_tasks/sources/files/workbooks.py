@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from abs_agent.errors import InputError
 from abs_tasks.sources.files import limits
-from abs_tasks.sources.files.assemble import NoRows, Shelf
+from abs_tasks.sources.files.assemble import NamedTables, NoRows
 from abs_tasks.sources.files.grid import Grid, as_text, grid_of_values
 from abs_tasks.sources.files.notes import Notes, count, quoted
 from abs_tasks.sources.files.numbers import number_form
@@ -27,25 +27,25 @@ _COVER_ROWS = 15
 _PROTECTED = "the workbook is password-protected. Save a copy without the password."
 
 
-def add_workbook(path: Path, stem: str, name: str | None, shelf: Shelf) -> None:
-    before, about_file = len(shelf.frames), Notes(name or stem, shelf.decisions)
+def add_workbook(path: Path, stem: str, name: str | None, collected: NamedTables) -> None:
+    before, about_file = len(collected.frames), Notes(name or stem, collected.decisions)
     with _opened(path, about_file) as (workbook, markup):
-        for sheet in _chosen(workbook, shelf.options, about_file):
-            shelf.sheets.append(sheet.strip())
+        for sheet in _chosen(workbook, collected.options, about_file):
+            collected.sheets.append(sheet.strip())
             if name:
-                notes = shelf.claim(name if len(shelf.frames) == before else f"{name}_{sheet}")
+                notes = collected.claim(name if len(collected.frames) == before else f"{name}_{sheet}")
             else:
-                notes = shelf.claim(sheet, f"{stem}_{sheet}")
-            grid, noted = _grid(workbook, sheet, markup, notes), len(shelf.decisions)
+                notes = collected.claim(sheet, f"{stem}_{sheet}")
+            grid, noted = _grid(workbook, sheet, markup, notes), len(collected.decisions)
             try:
-                shelf.add_grid(grid, notes)
+                collected.add_grid(grid, notes)
             except NoRows:
-                del shelf.decisions[noted:]
+                del collected.decisions[noted:]
                 if len(grid):
                     about_file.add("sheets", f"left out the sheet {quoted(sheet)}, which has no rows of data")
-    if len(shelf.frames) == before:
+    if len(collected.frames) == before:
         raise InputError("no sheet that was read has rows of data under a header.")
-    _put_covers_last(shelf, list(shelf.frames)[before:], about_file)
+    _put_covers_last(collected, list(collected.frames)[before:], about_file)
 
 
 @contextmanager
@@ -129,15 +129,15 @@ def _is_label(rows: list[list[Any]], top: int, left: int) -> bool:
     return form.digits == text and text.isdigit() and (is_first or bool(_NAMES_A_LABEL.search(name)))
 
 
-def _put_covers_last(shelf: Shelf, names: list[str], notes: Notes) -> None:
+def _put_covers_last(collected: NamedTables, names: list[str], notes: Notes) -> None:
     """The first table becomes `df`, and a workbook often opens with a few lines about itself."""
 
     def is_cover(name: str) -> bool:
-        frame = shelf.frames[name]
+        frame = collected.frames[name]
         return frame.shape[1] == 1 and len(frame) <= _COVER_ROWS and frame.dtypes.iloc[0].kind == "O"
 
     covers = list(takewhile(is_cover, names))
     for name in covers if covers != names else ():
-        shelf.frames[name] = shelf.frames.pop(name)
+        collected.frames[name] = collected.frames.pop(name)
         what = f"{quoted(name)} looks like a cover sheet, and was put last"
         notes.add("sheets", what, "Pass --sheet if not.")

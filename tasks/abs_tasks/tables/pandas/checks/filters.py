@@ -64,17 +64,19 @@ def check_tests(run: Evidence) -> Iterator[Finding]:
 def check_matches(run: Evidence) -> Iterator[Finding]:
     """Filters that matched nothing."""
     absent = list(_absent(run))
-    slips = [
+    mistakes = [
         f"{_no_row(name, sought)} {hint}"
         for name, sought in absent
         if (hint := near_miss(run.tables, name, sought, run.facts.matched))
     ]
-    for slip in slips:
-        yield Finding("filter_matched_nothing", "", "Compare with the values as the column holds them.", slip)
+    for mistake in mistakes:
+        yield Finding(
+            "filter_matched_nothing", "", "Compare with the values as the column holds them.", mistake
+        )
     # No rows make a true count of zero, a true "no" and a true "there are none", but no mean.
     is_reduced = bool(run.events("nothing_reduced")) or is_undefined(run.answer)
     is_summed = bool(run.events("nothing_summed"))
-    if run.facts.selected_nothing and not slips and (is_reduced or is_summed or is_none(run.answer)):
+    if run.facts.selected_nothing and not mistakes and (is_reduced or is_summed or is_none(run.answer)):
         causes = " ".join(
             f"{_no_row(name, sought)} {_values_of(run, name)}".strip() for name, sought in absent
         )

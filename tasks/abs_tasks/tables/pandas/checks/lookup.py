@@ -19,9 +19,9 @@ def columns_named(tables: Tables, name: object) -> list["pd.Series[Any]"]:
 def near_miss(
     tables: Tables, name: str, sought: object, matched: Collection[tuple[str, object]]
 ) -> str | None:
-    """A sentence on what the filter probably meant; None if nothing suggests a slip.
+    """A sentence on what the filter probably meant; None if nothing suggests a mistake.
 
-    `matched` holds what the step did find: trying a second spelling beside the right one is no slip.
+    `matched` holds what the step did find: trying a second spelling beside the right one is no mistake.
     """
     for column in columns_named(tables, name):
         if isinstance(sought, str) != is_text(column) and column.dtype.kind not in "Mm":
