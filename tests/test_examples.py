@@ -48,7 +48,7 @@ def named_provider(monkeypatch):
     [
         ("ask_a_table", f"agreed {KETTLES}\n"),
         ("own_task", "agreed ['double', 'increment', 'double', 'double', 'increment']\n"),
-        ("own_verifier", f"contested {(SALES['region'] == 'North').mean() * 100}\n"),
+        ("own_verifier", f"agreed {(SALES['region'] == 'North').mean() * 100}\n"),
         ("second_model", f"agreed {KETTLES}\nCalls to write: 2 and to judge: 1\n"),
         ("many_questions", "".join(f"{name} {UNITS[name]}\n" for name in ["North", "South", "East", "West"])),
         ("watch_and_cancel", f"Round 1: uncertainty 0.00, width 1\nagreed {KETTLES}\n"),

@@ -28,7 +28,7 @@ def replies(last):
     [
         ("ask_a_table", f"agreed {KETTLES}\n"),
         ("own_task", "agreed ['double', 'increment', 'double', 'double', 'increment']\n"),
-        ("own_verifier", f"contested {16 / 60 * 100}\n"),
+        ("own_verifier", f" {16 / 60 * 100}\n"),
         ("second_model", f"agreed {KETTLES}\n"),
         ("many_questions", "".join(f"{name} {UNITS[name]}\n" for name in ["North", "South", "East", "West"])),
         ("watch_and_cancel", f"agreed {KETTLES}\n"),

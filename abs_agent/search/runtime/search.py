@@ -171,9 +171,11 @@ class Search:
             matters=node.is_proposal,
             pass_mark=node.pass_mark,
         )
+        if not node.verifier_replies:
+            return NOT_ANSWERED  # The result names the lost call, or the limit.
         if reading.p_correct is None:
             self.note("The verifier gave no verdict on some steps; they count as even odds.")
-            return Verdict(EVEN_ODDS) if node.verifier_replies else NOT_ANSWERED
+            return Verdict(EVEN_ODDS)
         if self.verdict_source != "written":
             self.verdict_source = "written" if reading.written else "logprobs"
         return Verdict(reading.p_correct, reading.reason if with_reason else None)

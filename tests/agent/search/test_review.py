@@ -98,6 +98,7 @@ async def test_a_review_that_was_lost_does_not_pass():
     model = Scripted(lambda last: ["answer 7"], lambda shown: CallFailed("The line dropped."))
     result = await Agent(model).solve(Riddle())
     assert (result.status, result.reason) == ("contested", "The call to review this answer failed.")
+    assert not any("even odds" in note for note in result.notes)
 
 
 @pytest.mark.parametrize("looks", [{"forwards": 3, "backwards": 3}, {"forwards": 0, "backwards": 2}])

@@ -1,4 +1,5 @@
 import _thread
+import signal
 
 import anyio
 import pytest
@@ -7,8 +8,11 @@ from abs_tasks.conversation.blocking import run_blocking
 
 
 @pytest.mark.timeout(30)
-def test_an_interrupt_that_wakes_no_wait_still_cancels_and_cleans_up():
+def test_an_interrupt_that_wakes_no_wait_still_cancels_and_cleans_up(request):
     """`interrupt_main` only sets Python's flag, which is all that Ctrl-C does to a wait on Windows."""
+    # A job that a shell runs in the background begins with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     happened = []
 
     async def work():

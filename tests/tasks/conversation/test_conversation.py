@@ -140,7 +140,7 @@ def test_chat_reads_questions_and_commands_from_a_pipe(tmp_path, monkeypatch, ca
     assert "heißt Nordland" in first and "heißt Nordland" in afresh and "previous" not in afresh
 
 
-def test_rows_are_counted_before_and_after_filters_and_joins_and_not_sent():
+def test_rows_are_counted_before_and_after_filters_and_joins_and_shown_to_the_verifier():
     code = "big = df.loc[df['units'] > 3]\n"
     code += "both = big.merge(df.query('month == 1'), on='region').dropna()\nanswer = len(both)"
     with Provider(script([py(code)])) as provider:
@@ -151,9 +151,8 @@ def test_rows_are_counted_before_and_after_filters_and_joins_and_not_sent():
         "A join of 2 and 2 rows gave 2",
         "Dropping missing values kept 2 of 2 rows",
     ]
-    assert "Big means over 3." in sent(provider, verdicts=True)[0] and "A filter" not in str(
-        provider.requests
-    )
+    shown = sent(provider, verdicts=True)[0]
+    assert "Big means over 3." in shown and "A join of 2 and 2 rows gave 2" in shown
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

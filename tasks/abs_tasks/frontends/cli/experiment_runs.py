@@ -46,7 +46,7 @@ def estimate_text(commands: Sequence[RunCommand]) -> str:
         easy, hard = make_method(command.method, command.settings).expected_calls(steps)
         lines.append(f"  {_name(command)}: {left:,} to ask, {easy * left:,} to {hard * left:,} calls")
         least, most = least + easy * left, most + hard * left
-    caveat = "A provider that gives one sample a call needs more, and the response cache may answer some."
+    caveat = "The strong profile and some providers need more, and the response cache may answer some."
     return "\n".join([*lines, f"In all, about {least:,} to {most:,} calls. {caveat}"])
 
 
