@@ -61,3 +61,10 @@ async def test_a_share_in_two_units_is_one_answer_with_one_review():
     assert (passed.status, passed.alternatives, len(provider.requests)) == ("agreed", (), 3)
     rejected, _ = await solve(steps, lambda shown: 0.1, task=question, profile="strong")
     assert rejected.status == "contested"
+
+
+async def test_a_chart_that_is_never_drawn_is_asked_for_again_and_then_noted():
+    steps = [py("answer = df.groupby('shop')['units'].sum()")]
+    result, provider = await solve(steps, task=TableQuestion(SALES, "Plot units by shop"), profile="strong")
+    assert "Draw it with plt" in sent(provider, verdicts=False)[-1]
+    assert result.status == "agreed" and "A chart was asked for, and none was drawn." in result.notes

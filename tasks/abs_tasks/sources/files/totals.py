@@ -71,7 +71,8 @@ def total_rows(
     if asked:
         notes.add("totals", f"left out {count(len(asked), 'row')} of totals, as asked", values=shown(asked))
     if doubted and not asked and not options.doubted_rows:
-        what = f"kept {count(len(doubted), 'row')} that may be totals or balances of the other rows"
+        kinds = "totals or balances" if len(doubted) > 1 else "a total or a balance"
+        what = f"kept {count(len(doubted), 'row')} that may be {kinds} of the other rows"
         keep = ("doubted_rows" if proved else "totals", "keep")
         notes.doubt("totals", what, keep, ("totals", "drop"), shown(doubted))
     if records - asked:

@@ -22,7 +22,11 @@ def check_form(run: Evidence, question: str, *, has_chart: bool) -> Iterator[Fin
         *_for_any_model(run, question, has_chart),
         *(_for_a_small_model(run, question) if run.profile == "small" else ()),
     ]
-    return (Finding(check, fact, advice, level="hint") for check, fact, advice in hints)
+    for check, fact, advice in hints:
+        yield Finding(check, fact, advice, level="hint")
+        # The figures may be right, but the user should not be left looking for the chart.
+        if check == "no_chart":
+            yield Finding(check, fact, level="note")
 
 
 def _for_any_model(run: Evidence, question: str, has_chart: bool) -> Iterator[tuple[str, str, str]]:
