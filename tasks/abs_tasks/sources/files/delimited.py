@@ -194,6 +194,7 @@ def _split_by_arrow(path: Path, encoding: str, dialect: _Dialect, sample: str, s
                 pyarrow.csv.ReadOptions(
                     # With threads, Arrow does not say where a ragged row stood.
                     use_threads=handler is None,
+                    block_size=2**22,  # Each block costs Python time in every later pass.
                     column_names=names,
                     skip_rows=skip,
                     encoding="utf8" if encoding == "utf-8-sig" else encoding,
