@@ -1,6 +1,7 @@
 """From a finished or interrupted search to its result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from abs_agent.result import Alternative, Result, Scoring, SearchUsage, Status
@@ -21,6 +22,7 @@ def conclude(
     status, reason = _status(search, tallies, objections)
     ranked = [_of_tally(task, tally) for tally in tallies]
     leader = ranked[0] if ranked else Alternative(None, 0.0, "", 0)
+    others = [*_other_treatments(task, tallies, objections, leader.code), *ranked[1:]]
     answered = status != "unanswered"
     seen = [step.observation for step in tallies[0].paths[0].path] if answered else []
     notes = [*task.notes(), *(note for observation in seen for note in observation.notes)]
@@ -37,7 +39,7 @@ def conclude(
         answer_json=leader.answer_json,
         confidence=leader.confidence if answered else 0.0,
         code=leader.code,
-        alternatives=(*_other_treatments(task, tallies, objections, leader.code), *ranked[1:]),
+        alternatives=tuple(_labelled(task, other) for other in others),
         notes=tuple(dict.fromkeys(notes)),
         usage=usage,
         reason=reason,
@@ -100,10 +102,12 @@ def _of_tally(task: Task[Any], tally: Tally) -> Alternative:
 def _alternative(task: Task[Any], answer: Answer | None, share: float, code: str, paths: int) -> Alternative:
     if answer is None:
         return Alternative(None, share, code, paths)
-    value = task.answer_object(answer.value)
-    return Alternative(
-        value, share, code, paths, task.answer_json(answer.value), task.details(value).get("labels")
-    )
+    return Alternative(task.answer_object(answer.value), share, code, paths, task.answer_json(answer.value))
+
+
+def _labelled(task: Task[Any], other: Alternative) -> Alternative:
+    """The winner needs no labels of its own: they are in the result's details."""
+    return other if other.answer is None else replace(other, labels=task.details(other.answer).get("labels"))
 
 
 def _other_treatments(
