@@ -9,9 +9,10 @@ from abs_agent.models.protocol import Message
 from abs_agent.task import Profile
 from abs_tasks.coding.given import GivenData
 from abs_tasks.sources.description import describe
+from abs_tasks.text.shortening import shorten
 from abs_tasks.text.templates import preamble_of, render
 from abs_tasks.text.user_notes import with_notes
-from abs_tasks.values import preview, shorten
+from abs_tasks.values import preview
 
 APPROACHES = (
     "Write it in the most direct way.",

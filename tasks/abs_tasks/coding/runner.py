@@ -11,7 +11,7 @@ from abs_tasks.coding.candidate import Candidate
 from abs_tasks.coding.result import CodeResult, Failure, Variable, read_report
 from abs_tasks.execution import probe
 from abs_tasks.execution.kernel_source import loading_code
-from abs_tasks.values import shorten
+from abs_tasks.text.shortening import shorten
 
 # Seeded, so that candidates which draw the same random numbers agree, and prompts repeat from run to run.
 PREPARATION = f"""\

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from abs_agent.wording import cell_text
-from abs_tasks.text.shortening import shorten as shorten
+from abs_tasks.text.shortening import shorten
 
 _SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.Index)
 

@@ -114,7 +114,8 @@ def _source(flag: str, path: Path | None) -> str:
 
 def _listing(result: Result) -> str:
     """The code, then what it produced as comments, so that the whole is still Python."""
-    from abs_tasks.values import preview, shorten
+    from abs_tasks.text.shortening import shorten
+    from abs_tasks.values import preview
 
     answer = result.answer
     shown = shorten(answer, _SHOWN) if isinstance(answer, str) else preview(answer, _SHOWN)

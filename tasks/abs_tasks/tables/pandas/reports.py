@@ -10,7 +10,8 @@ import pandas as pd
 from abs_sandbox import Outcome
 from abs_tasks.sources.files import Tables
 from abs_tasks.tables.pandas.advice import advice_on
-from abs_tasks.values import preview, shorten
+from abs_tasks.text.shortening import shorten
+from abs_tasks.values import preview
 
 _KNOWN_ERRORS = {name for module in (builtins, pd.errors) for name in dir(module) if name.endswith("Error")}
 

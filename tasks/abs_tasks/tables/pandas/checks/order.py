@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from abs_tasks.tables.pandas.checks.evidence import Event, Evidence
 from abs_tasks.tables.pandas.checks.finding import Finding, Treatment
-from abs_tasks.values import shorten, unwrap
+from abs_tasks.text.shortening import shorten
+from abs_tasks.values import unwrap
 from abs_tasks.values.cells import quoted
 
 _GOES_BY_ORDER = (
