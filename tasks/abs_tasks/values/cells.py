@@ -1,12 +1,14 @@
 """Cell values, as prompts and checks need them."""
 
 import json
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from abs_tasks.values import to_json
 from abs_tasks.values.spelling import is_text
+
+Rows = TypeVar("Rows", "pd.Series[Any]", pd.DataFrame)
 
 _LONGEST = 60
 _SAMPLE = 5_000
@@ -26,9 +28,9 @@ def quoted(value: object, longest: int | None = _LONGEST) -> str:
     return text.replace("```", "`\\u0060`").replace("<|", "\\u003c|").replace("</data", "\\u003c/data")
 
 
-def sample(column: "pd.Series[Any]") -> "pd.Series[Any]":
+def sample(rows: Rows) -> Rows:
     """Evenly spaced rows, as many as are quick to look at."""
-    return column.iloc[:: max(1, len(column) // _SAMPLE)]
+    return rows.iloc[:: max(1, len(rows) // _SAMPLE)]
 
 
 def distinct_text(column: "pd.Series[Any]") -> list[str]:

@@ -112,7 +112,7 @@ class Tables(Mapping[str, pd.DataFrame]):
         ]
 
     def sample(self, table: str) -> pd.DataFrame:
-        return self[table].iloc[sample(pd.Series(range(len(self[table])))).index]
+        return sample(self[table])
 
     def distinct(self, table: str, column: str) -> list[Any]:
         values = self[table][column]
