@@ -19,11 +19,15 @@ class Sample(BaseModel, frozen=True):
     """Names of groups. A row must be in one of those named for each breakdown."""
     limit: int | None = None
     seed: int = 0
+    skip: int = 0
+    """How many rows to pass over: those that the same sample with that limit takes."""
 
     def draw(self, rows: Sequence[AnyRow]) -> list[AnyRow]:
         """Every prefix is itself stratified, so a larger limit extends a smaller one."""
         if self.limit is not None and self.limit < 1:
             raise InputError(f"--limit must be at least 1, not {self.limit}.")
+        if self.skip < 0:
+            raise InputError(f"--skip must be 0 or more, not {self.skip}.")
         wanted = self._wanted_groups(rows)
         eligible = [
             row
@@ -34,7 +38,9 @@ class Sample(BaseModel, frozen=True):
         if not eligible:
             among = f" and in {' and '.join(self.only)}" if self.only else ""
             raise InputError(f"No row is in the {self.split} split{among}. Change --split or --only.")
-        return self._interleaved(eligible, list(eligible[0].groups))[: self.limit]
+        if self.skip >= len(eligible):
+            raise InputError(f"--skip {self.skip} leaves none of the {len(eligible)} rows.")
+        return self._interleaved(eligible, list(eligible[0].groups))[self.skip :][: self.limit]
 
     def _wanted_groups(self, rows: Sequence[AnyRow]) -> dict[str, set[str]]:
         known = dict.fromkeys(pair for row in rows for pair in row.groups.items())

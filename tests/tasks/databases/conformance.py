@@ -203,7 +203,7 @@ class Conformance:
         second = await described(shop, "How many customers live in Korea?")
         assert first.schema == second.schema
         assert "status text ['paid', 'open']" in first.schema
-        assert ("customer_id int -> customers.id" in first.schema) == self.has_keys
+        assert ("customer_id int REFERENCES customers(id)" in first.schema) == self.has_keys
         assert "customers.name = 'José Díaz'" in first.hints and "= 'Ann O''Neil'" in first.hints
         assert second.hints == "Similar values: customers.country = 'Korea (South)'"
 

@@ -32,6 +32,13 @@ def test_each_type_gets_its_share_of_a_sample(types, limit, seed):
         assert abs(counts[name] - len(drawn) * size / len(types)) < 2
 
 
+def test_skipping_a_sample_gives_the_rows_that_would_extend_it():
+    assert indices(split="all", skip=10, limit=20) == indices(split="all", limit=30)[10:]
+    for skip, cause in ((-1, "must be 0 or more"), (10**6, "leaves none")):
+        with pytest.raises(InputError, match=cause):
+            indices(split="all", skip=skip)
+
+
 def test_a_seed_fixes_the_sample_and_a_larger_limit_extends_it():
     assert indices(split="all", limit=10) == indices(split="all", limit=30)[:10]
     assert set(indices(split="all", limit=10)) != set(indices(split="all", limit=10, seed=1))

@@ -20,6 +20,7 @@ def eval(
     data: Path | None = None,
     split: Literal["dev", "test", "all"] | None = None,
     limit: int | None = None,
+    skip: int = 0,
     only: tuple[str, ...] = (),
     sample_seed: int | None = None,
     notes: Path | None = None,
@@ -43,6 +44,8 @@ def eval(
         Default: test for a benchmark, all for your own questions.
     limit
         Take a sample of this many rows, stratified by type.
+    skip
+        Pass over the rows that this --limit takes, to get a sample that shares none with it.
     only
         Keep the rows of this group, such as FactChecking or Pandas. May be repeated.
     sample_seed
@@ -80,6 +83,7 @@ def eval(
         split=split or found.default_split,
         only=tuple(sorted(set(only))),
         limit=limit,
+        skip=skip,
         seed=search.seed if sample_seed is None else sample_seed,
     )
     command = RunCommand(

@@ -32,7 +32,7 @@ class TableLines:
         self._database = database
         self._table = table
         self._targets = {
-            start: f"{database.table_name(key.table)}.{database.quote(end)}"
+            start: f"{database.table_name(key.table)}({database.quote(end)})"
             for key in table.foreign_keys
             for start, end in zip(key.columns, key.targets, strict=True)
         }
@@ -67,11 +67,13 @@ class TableLines:
     def _line(self, columns: list[str], *remarks: str) -> str:
         remark = "; ".join(filter(None, remarks))
         name = inert(self._database.table_name(self._table.name))
-        return f"{name}({', '.join(columns)})" + f" -- {remark}" * bool(remark)
+        # Models have read far more schemas in this form than in any shorter one, and join less wildly.
+        kind = "VIEW" if self._table.is_view else "TABLE"
+        return f"CREATE {kind} {name} ({', '.join(columns)})" + f" -- {remark}" * bool(remark)
 
     def _column(self, column: ColumnSchema) -> str:
-        key = " PK" * (column.name in self._table.primary_key)
-        target = f" -> {self._targets[column.name]}" if column.name in self._targets else ""
+        key = " PRIMARY KEY" * (column.name in self._table.primary_key)
+        target = f" REFERENCES {self._targets[column.name]}" if column.name in self._targets else ""
         return inert(f"{self._database.quote(column.name)} {_type(column)}{key}{target}")
 
     def _detailed(self, sample: Sample | None, scale: int) -> str:

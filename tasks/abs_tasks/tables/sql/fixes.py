@@ -61,13 +61,15 @@ def _looked_up(query: Query) -> Fix | None:
     """A column is in the one table that a declared key points to. That join repeats and drops no row."""
     for column in _unknown(query):
         select, relations = column.find_ancestor(exp.Select), next(query.in_reach(column))
-        if select is None or select.is_star or any(_resembling(column.name, each) for each in relations):
+        if select is None or select.is_star:
             continue
+        is_vague = any(_resembling(column.name, each) for each in relations)
         ways = [
             (relation, key)
             for relation in relations
             for key in (relation.table.foreign_keys if relation.table else ())
             if (target := query.database.tables.get(key.table))
+            and (not is_vague or column.table.casefold() == key.table.casefold())
             and set(key.targets) == set(target.primary_key)
             and any(each.name.casefold() == column.name.casefold() for each in target.columns)
         ]

@@ -18,7 +18,7 @@ async def check_repeats(run: Run) -> AsyncIterator[Finding]:
         for start, call in _added_up(run, select).items():
             once = await reached(query, select, start, run.queries)
             others = [each for each in relations if each not in once]
-            if not others or await _has_repeats(run, select, start) is False:
+            if not others or await has_repeats(run, select, start) is False:
                 continue
             names, cause = (" and ".join(sorted(each.name for each in group)) for group in (start, others))
             changed = _without(query, select, others)
@@ -51,7 +51,7 @@ def _added_up(run: Run, select: exp.Select) -> dict[frozenset[Relation], Node]:
     return found
 
 
-async def _has_repeats(run: Run, select: exp.Select, start: Collection[Relation]) -> bool | None:
+async def has_repeats(run: Run, select: exp.Select, start: Collection[Relation]) -> bool | None:
     """Within one group. None where the rows have no key to tell them by."""
     if not all(each.table and each.table.primary_key for each in start):
         return None
