@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from abs_agent.methods import make_method
     from abs_agent.models import Budget, Message
     from abs_agent.result import Result
-    from abs_agent.search.adaptive import BeamSearch
+    from abs_agent.search.beam_search import BeamSearch
     from abs_agent.search.node import Node, Verdict
     from abs_agent.search.policy import EntropyBeam
     from abs_agent.search.vote import vote

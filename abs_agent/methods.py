@@ -15,7 +15,7 @@ from abs_agent.baselines.self_eval_beam import SelfEvalBeam
 from abs_agent.baselines.tree_of_thoughts import TreeOfThoughts
 from abs_agent.effort import EFFORTS, Effort
 from abs_agent.errors import InputError
-from abs_agent.search.adaptive import BeamSearch
+from abs_agent.search.beam_search import BeamSearch
 from abs_agent.search.beam_settings import PAPER
 from abs_agent.search.node import Node
 from abs_agent.search.runtime.search import Search

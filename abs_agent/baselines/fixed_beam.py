@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from abs_agent.search.adaptive import BeamSearch
+from abs_agent.search.beam_search import BeamSearch
 from abs_agent.search.beam_settings import PAPER
 from abs_agent.search.node import Node
 from abs_agent.search.runtime.search import Search

@@ -17,6 +17,7 @@ from abs_agent.errors import InputError
 from abs_agent.files import write_file
 
 VERSION = 1
+SHIPPED = Path(__file__).with_name("shipped")
 
 
 class Term(BaseModel, frozen=True):
@@ -69,7 +70,12 @@ class Calibration(_Header, frozen=True):
 
 
 def find_calibration(setup: Setup) -> Calibration | None:
+    """The user's own, or else one that comes with the package."""
     path = _path(setup)
+    return _read(path) or _read(SHIPPED / path.name)
+
+
+def _read(path: Path) -> Calibration | None:
     try:
         content = path.read_bytes()
         if (version := _Header.model_validate_json(content).version) > VERSION:

@@ -4,6 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from abs_agent.search.belief import unsampled
 from abs_agent.search.entropy import shannon
 from abs_agent.search.node import Node
 from abs_agent.search.vote import Tally
@@ -32,6 +35,8 @@ class Signals:
     values: dict[str, float]
 
 
+_GUESSABLE = {"0", "1", "true", "false", "yes", "no"}
+
 MEANINGS = {
     "share": "the answer's share of the vote",
     "entropy": "how evenly the paths spread over answers",
@@ -47,21 +52,43 @@ MEANINGS = {
 }
 
 
-def measure(tallies: Sequence[Tally], nodes: Sequence[Node], *, is_objected: bool) -> dict[str, float]:
+def measure(
+    tallies: Sequence[Tally], nodes: Sequence[Node], cross_check: Node | None, *, is_objected: bool
+) -> dict[str, float]:
     leader = tallies[0]
     best, counts = leader.paths[0], [len(tally.paths) for tally in tallies]
     total = sum(counts)
     log_ps = [node.log_p for node in best.lineage if node.log_p is not None]
+    tokens = [log_p for node in best.lineage for log_p in node.token_log_ps]
+    seen = best.step.observation
+    is_unconfirmed = cross_check is not None and not leader.is_confirmed
+    value = seen.answer.value if seen.answer else None
     return {
         "share": leader.share,
         "entropy": abs(shannon([count / total for count in counts], total)) if total > 1 else 0.0,
         "support": math.log(len({node.origin for node in leader.paths})),
         "failed": sum(node.fault is not None for node in nodes) / len(nodes),
         "log_p": math.fsum(log_ps) / len(log_ps) if log_ps else 0.0,
+        "surprise": math.log1p(max(0.0, -math.fsum(tokens))),
+        "least_token": math.exp(min(tokens, default=0.0)),
+        "unsampled": unsampled(nodes) or 0.0,
         "judged": float(best.verdict is not None),
         "verdict": best.p_correct,
         "repaired": float(all(any(step.repairs for step in node.lineage) for node in leader.paths)),
         "objected": float(is_objected),
-        "hinted": float(bool(best.step.observation.hints)),
+        "hinted": float(bool(seen.hints)),
         "noted": float(any(step.observation.notes for step in best.path)),
+        "assumed": float(bool(seen.assumptions)),
+        "confirmed": float(leader.is_confirmed),
+        "contradicted": float(is_unconfirmed and contradicts(cross_check, leader)),
+        "check_failed": float(is_unconfirmed and not contradicts(cross_check, leader)),
+        "guessable": float(np.isscalar(value) and str(value).casefold() in _GUESSABLE),
     }
+
+
+def contradicts(cross_check: Node | None, leader: Tally) -> bool:
+    """Whether a sound program in the other language gave another answer."""
+    if cross_check is None or cross_check.fault or leader.is_confirmed:
+        return False
+    seen, ours = cross_check.step.observation, leader.paths[0].step.observation
+    return seen.answer is not None and ours.answer is not None and seen.language != ours.language

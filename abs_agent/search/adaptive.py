@@ -1,7 +1,6 @@
 """Our additions to the paper's search. Each has a setting, and with all of them off this is `Beam`."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import anyio
 
@@ -18,29 +17,6 @@ from abs_agent.search.vote import Tally, vote
 
 _FAILED = Verdict(0.01)
 _VERIFIED = Verdict(1.0)
-
-
-class BeamSearch:
-    """The search method. `settings` are those of `--set`, with `lambda` written `trust_lambda`."""
-
-    def __init__(self, policy: EntropyBeam | None = None, *, name: str = "adaptive", **settings: Any):
-        self.name = name
-        given = policy.model_dump(include=set(BeamSettings.model_fields)) if policy else {}
-        self.settings = BeamSettings(**given | settings)
-        # The policy may be of the user's own class, so it is kept, with any settings that override it.
-        changed = self.settings.model_dump(include=set(given))
-        self._policy = policy.model_copy(update=changed) if policy else self.settings
-
-    async def run(self, search: Search) -> Sequence[Node]:
-        settings = self.settings
-        if settings.has_additions:
-            return await AdaptiveBeam(search, self._policy, settings).run()
-        sampling = Sampling(settings.temperature, settings.log_p)
-        weight = settings.weight(search.task)
-        return await Beam(search, self._policy, settings.samples, sampling, weight).run()
-
-    def expected_calls(self, steps: int) -> tuple[int, int]:
-        return self.settings.expected_calls(steps)
 
 
 class AdaptiveBeam(Beam):

@@ -28,7 +28,7 @@ class Beam:
             self.score([node for candidate in candidates for node in candidate.members])
             kept = self.keep(candidates)
             self.finished += [node for each in kept if each.is_finished for node in each.members]
-            draws = [] if self.is_done() else self.next_draws(kept)
+            draws = await self.decide(kept)
         return self.ballots()
 
     async def expand(self, draws: Sequence[Draw]) -> list[Node]:
@@ -57,6 +57,9 @@ class Beam:
             node.fate = "kept" if position in cut.kept else "pruned"
         self.search.emit(RoundEnded(self.search.round, cut.uncertainty, len(cut.kept)))
         return [candidates[position] for position in cut.kept]
+
+    async def decide(self, kept: Sequence[Node]) -> list[Draw]:
+        return [] if self.is_done() else self.next_draws(kept)
 
     def is_done(self) -> bool:
         return len(self.finished) >= 2

@@ -39,6 +39,12 @@ class BeamSettings(EntropyBeam):
     """Whether samples are asked for different approaches, where the task names some."""
     follow_hints: bool = True
     """Whether a leading answer with a hint against it is drawn once more, with the hint as feedback."""
+    entropy_spending: bool = True
+    """Whether, for a question about tables, the entropy of belief decides what is spent after each round."""
+    check_entropy: float | None = Field(default=None, ge=0, le=1)
+    """The entropy above which an answer is cross-checked in the other language; None takes the profile's."""
+    sample_entropy: float = Field(default=0.7, ge=0, le=1)
+    """The entropy above which a small model draws more samples."""
     repair_samples: int | None = Field(default=2, ge=0, le=128)
     """How many repairs are drawn for a rejected node; None takes `samples`."""
     retry_samples: int | None = Field(default=3, ge=0)
@@ -73,6 +79,7 @@ _ADDITIONS_OFF: dict[str, object] = {
     "review": False,
     "varied_approaches": False,
     "follow_hints": False,
+    "entropy_spending": False,
     "repair_samples": None,
     "retry_samples": None,
 }

@@ -10,7 +10,7 @@ from abs_agent.errors import InputError
 from abs_agent.models.protocol import Message
 from abs_agent.task import Feedback, Step
 
-Fate = Literal["open", "kept", "pruned", "merged", "dropped"]
+Fate = Literal["open", "kept", "pruned", "merged", "dropped", "cross-check"]
 
 EVEN_ODDS = 0.5
 FAULTY = 0.1
@@ -61,6 +61,10 @@ class Node:
     """The nodes of the same meaning that merged into this one."""
     approach: str | None = field(default=None, repr=False)
     """Which of the task's approaches its path follows."""
+    token_log_ps: tuple[float, ...] = field(default=(), repr=False)
+    """Of each token of the reply; empty when the provider gave none."""
+    is_confirmed: bool = False
+    """Whether the cross-check gave its answer too."""
 
     @property
     def members(self) -> list[Node]:

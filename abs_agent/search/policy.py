@@ -67,7 +67,7 @@ class EntropyBeam(Settings):
     def uncertainty(self, trust: Sequence[float]) -> float:
         """The normalised entropy of softmax(trust), from 0 to 1."""
         candidates = _Candidates.of(trust)
-        return self._uncertainty(candidates.ranked, sampled=len(candidates.samples))
+        return self.entropy(candidates.ranked, len(candidates.samples))
 
     def width(self, trust: Sequence[float]) -> int:
         """How many of these candidates to keep. A subclass may override it, or `uncertainty`, or `cut`."""
@@ -87,16 +87,17 @@ class EntropyBeam(Settings):
         trust = _Candidates(candidates)
         return Cut(self.uncertainty(trust), tuple(trust.order[: max(1, self.width(trust))]))
 
-    def _uncertainty(self, shares: Sequence[float], sampled: int) -> float:
+    def entropy(self, shares: Sequence[float], outcomes: int) -> float:
+        """By `measure`, as a share of the entropy of that many even outcomes, and at most 1."""
         if len(shares) == 1:
             return 0.0
         match self.measure:
             case "shannon":
-                value = entropy.shannon(shares, sampled)
+                value = entropy.shannon(shares, outcomes)
             case "gini":
-                value = entropy.gini(shares, sampled)
+                value = entropy.gini(shares, outcomes)
             case "tsallis":
-                value = entropy.tsallis(shares, sampled, self.q)
+                value = entropy.tsallis(shares, outcomes, self.q)
         return min(1.0, max(0.0, value))
 
     def _saturated_width(self, trust: Sequence[float]) -> int:

@@ -11,6 +11,7 @@ from abs_agent.search.trust import softmax
 from abs_agent.task import Objection
 
 CLEAR_MAJORITY = 2 / 3
+_CROSS_CHECK_VOTES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +24,14 @@ class Tally:
     """Of the vote's weight; 0 for a rejected answer when another was accepted."""
 
     @property
+    def is_confirmed(self) -> bool:
+        return any(node.is_confirmed and node.is_accepted for node in self.paths)
+
+    @property
     def is_settled(self) -> bool:
         """Whether it holds a clear majority, from accepted paths that began as different samples."""
         origins = {node.origin for node in self.paths if node.is_accepted}
-        return self.share >= CLEAR_MAJORITY - 1e-9 and len(origins) >= 2
+        return self.share >= CLEAR_MAJORITY - 1e-9 and len(origins) + self.is_confirmed >= 2
 
     @property
     def objections(self) -> list[Objection]:
@@ -41,11 +46,14 @@ def vote(proposals: Iterable[Node], same_answer: SameAnswer) -> list[Tally]:
     if not nodes:
         return []
     counted = [node for node in nodes if node.is_accepted] or nodes
-    scores = [statistics.fmean(step.vote_trust for step in node.lineage) for node in counted]
+    trust = {node: statistics.fmean(step.vote_trust for step in node.lineage) for node in nodes}
+    # The cross-check votes through the first path whose answer it gave.
+    confirmed = next((node for node in counted if node.is_confirmed), None)
+    scores = [trust[node] + math.log(1 + _CROSS_CHECK_VOTES * (node is confirmed)) for node in counted]
     weight = dict.fromkeys(nodes, 0.0) | dict(zip(counted, softmax(scores), strict=True))
 
     def rank(node: Node) -> tuple[bool, bool, float]:
-        return not node.is_accepted, bool(node.step.observation.hints), -weight[node]
+        return not node.is_accepted, bool(node.step.observation.hints), -trust[node] if weight[node] else 0.0
 
     tallies = [
         Tally(

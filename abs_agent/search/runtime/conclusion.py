@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from abs_agent.calibration.model import Calibration
-from abs_agent.calibration.signals import Setup, Signals, measure
+from abs_agent.calibration.signals import Setup, Signals, contradicts, measure
 from abs_agent.result import Alternative, Result, Scoring, SearchUsage, Status
 from abs_agent.search.runtime.search import NOT_ANSWERED, Search
 from abs_agent.search.vote import CLEAR_MAJORITY, Tally
@@ -25,7 +25,9 @@ def conclude(
     objections = [*tallies[0].objections, *rechecked] if tallies else []
     signals, p_right = None, None
     if tallies and tallies[0].paths[0].step.observation.answer:
-        signals = Signals(setup, measure(tallies, search.nodes, is_objected=bool(objections)))
+        signals = Signals(
+            setup, measure(tallies, search.nodes, search.cross_check, is_objected=bool(objections))
+        )
         if calibration and calibration.fit.terms.keys() <= signals.values.keys():
             p_right = calibration.fit.p_right(signals.values)
     status, reason = _status(search, tallies, objections)
@@ -40,6 +42,8 @@ def conclude(
     last = tallies[0].paths[0].step.observation if tallies else Observation()
     notes = [*task.notes(), *(note for observation in seen for note in observation.notes)]
     notes += [*(objection.warning for objection in objections), *sorted(search.notes)]
+    if answered and (told := _cross_check_told(search, tallies[0])):
+        notes.append(told)
     if search.calls.stopped:
         notes.append(f"The search stopped early: {search.calls.stopped}.")
     if search.calls.lost:
@@ -96,10 +100,19 @@ def _status(
             "The call to review this answer failed.",
         ),
         (leader.share < CLEAR_MAJORITY and not leader.is_settled, "The paths reached different answers."),
+        (contradicts(search.cross_check, leader), _cross_check_told(search, leader)),
         (not leader.is_settled, "No independent path confirms this answer."),
     ]
     reason = next((text for holds, text in doubts if holds), None)
     return ("contested" if reason else "agreed"), reason
+
+
+def _cross_check_told(search: Search, leader: Tally) -> str:
+    check = search.cross_check
+    if check is None or not (leader.is_confirmed or contradicts(check, leader)):
+        return ""
+    language = "SQL" if check.step.observation.language == "sql" else "Python"
+    return f"A second program, in {language}, gave {'the same' if leader.is_confirmed else 'another'} answer."
 
 
 def _is_barred(search: Search, leader: Tally, objections: Sequence[Objection]) -> bool:

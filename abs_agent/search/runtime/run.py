@@ -10,6 +10,7 @@ import anyio
 
 from abs_agent.calibration.model import find_calibration
 from abs_agent.calibration.signals import Setup
+from abs_agent.effort import STOPPING_SETTINGS
 from abs_agent.escalation import budget_left, combined, what_was_learnt
 from abs_agent.events import Listener
 from abs_agent.methods import Method
@@ -63,7 +64,7 @@ class SearchRun:
         self._explanation: str | None = None
         self._objections: Sequence[Objection] = ()
         self._first = earlier and earlier.result(save_to=None)
-        changed = method.settings.model_dump(by_alias=True, exclude_defaults=True)
+        changed = method.settings.model_dump(by_alias=True, exclude_defaults=True, exclude=STOPPING_SETTINGS)
         self._setup = Setup(
             model=model.name,
             family=family,

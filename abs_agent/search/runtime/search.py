@@ -50,6 +50,8 @@ class Search:
         self.calls = Calls(task, self.note)
         self.round = 0
         self.nodes: list[Node] = []
+        self.cross_check: Node | None = None
+        """The program in the other language, which takes a round of its own and is not among `nodes`."""
         self.notes: list[str] = []
         self.verdict_source: Literal["logprobs", "written", "function"] | None = None
         self._listeners = listeners
@@ -59,7 +61,7 @@ class Search:
 
     @property
     def may_go_on(self) -> bool:
-        return self.calls.stopped is None and self.round < self.task.max_steps
+        return self.calls.stopped is None and self.round - bool(self.cross_check) < self.task.max_steps
 
     @property
     def proposals(self) -> list[Node]:
@@ -68,6 +70,10 @@ class Search:
     def follow(self, earlier: "Search", learnt: str) -> None:
         """Go on from another model's search. `learnt` is told in every request for a step."""
         self._next_id, self._learnt = earlier._next_id, learnt
+
+    def take_id(self) -> int:
+        self._next_id += 1
+        return self._next_id - 1
 
     def same_meaning(self, first: Node, second: Node) -> bool:
         return merging.same_meaning(first, second, self.task.same_form)
@@ -111,6 +117,7 @@ class Search:
                 reply=reply.text,
                 reused=reply.reused,
                 log_p=sampling.log_p_of(reply, draw.repairs),
+                token_log_ps=tuple(token.logprob for token in reply.tokens or ()),
                 pass_mark=sampling.pass_mark,
             )
             self.nodes.append(node)

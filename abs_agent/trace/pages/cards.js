@@ -27,7 +27,7 @@ export function stepCard(node, isWinning) {
 }
 
 export function roundHeading(round) {
-  const width = round.width === null ? "not ranked" : `width ${round.width}`;
+  const width = round.width === null ? "not ranked" : round.width ? `width ${round.width}` : "cross-check";
   const heading = element("header", "", element("h3", "", `Round ${round.round}`));
   heading.append(element("div", "quiet", `${count(round.samples, "sample")}, ${width}`));
   if (round.uncertainty !== null) {

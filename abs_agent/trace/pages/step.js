@@ -5,6 +5,7 @@ const FATES = {
   kept: "Kept.",
   pruned: "Pruned: it failed, or others had more trust.",
   dropped: "Dropped: a repeat or a draft, which takes no part in the vote.",
+  "cross-check": "A cross-check: it was written in the other language, with no sight of the other steps.",
   open: "The search ended before this step was ranked.",
 };
 

@@ -15,7 +15,7 @@ async def score_paths(
 ) -> tuple[PathRecord, ...]:
     """`is_right` is given the result as it would be had each path won. A failed step is a wrong path."""
     paths = []
-    for node in sorted(nodes, key=lambda node: node.id):
+    for node in sorted((node for node in nodes if node.fate != "cross-check"), key=lambda node: node.id):
         if node.is_proposal:
             paths.append(_record(node, await is_right(_had_it_won(node, task, result))))
         elif node.step.observation.error is not None:

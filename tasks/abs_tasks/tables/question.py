@@ -1,6 +1,7 @@
 """A question about tables, answered in pandas steps, or in SQL where the tables are in a database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,8 @@ from anyio import to_thread
 from abs_agent.errors import InputError
 from abs_agent.models.protocol import Message
 from abs_agent.task import Feedback, ModelFacts, Objection, Observation, Step
+from abs_agent.two_languages import TwoLanguageTask
+from abs_sandbox import SandboxError
 from abs_tasks.execution.held_sandbox import HeldSandbox
 from abs_tasks.execution.kernel_task import SandboxTask
 from abs_tasks.execution.sandbox_options import SandboxOptions
@@ -22,8 +25,9 @@ from abs_tasks.sources.opening import open_sources
 from abs_tasks.tables.agreement import Agreement
 from abs_tasks.tables.assumptions import with_assumptions
 from abs_tasks.tables.history import Turn, exchanges_shown
-from abs_tasks.tables.intent import CHART_FORM, asks_for_chart
+from abs_tasks.tables.intent import CHART_FORM, asks_for_chart, asks_for_order
 from abs_tasks.tables.language import Language, Request, State
+from abs_tasks.tables.other_language import for_pandas, for_sql
 from abs_tasks.tables.pandas.language import Pandas
 from abs_tasks.tables.pandas.steps import kernel_contents
 from abs_tasks.tables.prompting import STRONG_ROUNDS, Prompts
@@ -31,15 +35,17 @@ from abs_tasks.tables.prose import only_computed, with_prose_checked
 from abs_tasks.tables.wordings import Wordings
 from abs_tasks.text.user_notes import Notes, notes_file, read_notes, with_notes
 from abs_tasks.values import has_labels, to_json
+from abs_tasks.values.facts import same_facts
 from abs_tasks.values.meaning import same_meaning
 
 _LEAST_DESCRIPTION = 150
 _DESCRIPTION_TOKENS = {"small": 2000, "strong": 6000}
 _STRONG_STEP_TOKENS = 2000
+_UNCHECKED = "The answer was not checked in a second language."
 _END_OF_BLOCK = ("\n```\n",)
 
 
-class TableQuestion(SandboxTask[State]):
+class TableQuestion(SandboxTask[State], TwoLanguageTask[State]):
     """`tables` is whatever `read_tables` takes or gives, or a database: its file, or its URL.
 
     `notes` are the user's own definitions, as text or a file. `form` is a sentence on the form that the
@@ -164,11 +170,30 @@ class TableQuestion(SandboxTask[State]):
     def same_form(self, first: object, second: object) -> bool:
         return same_meaning(first, second, ordered=True)
 
+    @asynccontextmanager
+    async def in_other_language(
+        self, paths: Sequence[Sequence[Step]]
+    ) -> AsyncIterator["TableQuestion | None"]:
+        with ExitStack() as opened:
+            try:
+                other = await to_thread.run_sync(self._restated, paths, opened)
+            except InputError as error:
+                other, self._unchecked = None, [f"{_UNCHECKED} {error}"]
+            try:
+                yield other
+            except SandboxError as error:
+                self._unchecked = [f"{_UNCHECKED} {error}"]
+
+    def same_across_languages(self, answer: object, other: object) -> bool:
+        return self.same_answer(answer, other) or same_facts(
+            answer, other, ordered=asks_for_order(self.statement)
+        )
+
     def code(self, path: Sequence[Step]) -> str:
         return self._language.program([step.text for step in path])
 
     def notes(self) -> Sequence[str]:
-        return [*self._language.notes(), *self._untested, *super().notes()]
+        return [*self._language.notes(), *self._untested, *self._unchecked, *super().notes()]
 
     def input_files(self) -> Sequence[Path]:
         return [*self._language.input_files(), *filter(None, [self._notes_file])]
@@ -188,6 +213,29 @@ class TableQuestion(SandboxTask[State]):
         """The code that led to each live state."""
         self._agreement = Agreement(self.statement, has_row_order=self._language.has_row_order)
         self._untested = [doubt.text for doubt in self.tables.doubts]
+        self._unchecked: Sequence[str] = ()
+
+    def _restated(self, paths: Sequence[Sequence[Step]], opened: ExitStack) -> "TableQuestion | None":
+        if self._form == CHART_FORM:
+            return None
+        tables: Tables | Database | None
+        if isinstance(self.tables, Tables):
+            tables = opened.enter_context(for_sql(self.tables))
+        elif (tables := for_pandas(self.tables, [step.text for path in paths for step in path])) is None:
+            return None
+        # Whoever asks a database does not expect Python to run, so it must not run unconfined.
+        confinement = "required" if self._options.confinement == "auto" else self._options.confinement
+        other = TableQuestion(
+            tables,
+            self.statement,
+            form=self._form,
+            prose=self._prose,
+            private=self._private,
+            description_tokens=self._budget,
+            sandbox=replace(self._options, confinement=confinement),
+        )
+        other._notes = self._context.strip()
+        return other
 
     @property
     def _context(self) -> str:

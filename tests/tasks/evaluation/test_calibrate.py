@@ -47,7 +47,8 @@ async def test_a_calibration_gives_the_chance_and_decides_the_status_of_its_own_
         assert (sure.status, unsure.status) == ("agreed", "contested")
         assert unsure.p_right < 0.5 < 0.85 < sure.p_right
         assert "chance of being right" in unsure.reason
-        assert (await agent_for(provider, effort="high").solve(Doubling(401))).p_right is None
+        assert (await agent_for(provider, effort="high").solve(Doubling(401))).p_right == sure.p_right
+        assert (await agent_for(provider, method="self-consistency").solve(Doubling(401))).p_right is None
     with Provider(script(["answer a"])) as other:
         assert (await agent_for(other).solve(Riddle())).p_right is None
 

@@ -15,6 +15,7 @@ FIXED = [
         20,
         "column of invoice",
     ),
+    ("SELECT customer.name FROM invoice WHERE invoice.id = 4", "Cosima", "Took name from customer"),
 ]
 
 

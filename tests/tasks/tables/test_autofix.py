@@ -80,3 +80,18 @@ async def test_code_that_ran_is_never_changed(question):
     seen = await outcomes([*expected, f"answer = {DAX} - {ARE}"], question)
     assert [each.mended for each in seen.values()] == [None] * 6
     assert {code: seen[code].answer and seen[code].answer.value for code in expected} == expected
+
+
+async def test_a_column_taken_for_a_table_is_fixed_only_inside_a_filter_of_its_own_table():
+    tables = {"towns": TOWNS, "visits": pd.DataFrame({"Town": ["Dax", "Dax", "Åre"], "nights": [1, 2, 4]})}
+    async with TableQuestion(tables, "What is it?") as task:
+        root = await task.first_state()
+        own, joined = [
+            (await task.apply(root, f"answer = {rows}['nights'].sum()"))[1]
+            for rows in (
+                "tables['visits'].loc[(tables['Town'] == 'Dax') & (tables['nights'] > 1)]",
+                "tables['towns'].merge(tables['visits'])[tables['nights'] > 1]",
+            )
+        ]
+    assert own.answer.value == 2 and "tables['visits']['nights'] > 1" in own.mended
+    assert joined.error and joined.mended is None

@@ -31,7 +31,7 @@ def autofix(code: str, outcome: Outcome, tables: Tables) -> Fix | None:
         return None
     edits = []
     if outcome.error_type == "KeyError":
-        edits = list(_column_names(program, outcome, tables))
+        edits = list(_column_names(program, outcome, tables)) or list(_columns_as_tables(program, tables))
     elif _CONDITIONS_FAILED.search(outcome.error or ""):
         edits = list(_conditions(program, outcome.error_line))
     if not edits or not parse(fixed := _edited(code, edits)):
@@ -53,6 +53,27 @@ def _column_names(program: ast.Module, outcome: Outcome, tables: Tables) -> Edit
             alike = [name for name in known if name != text and _squeezed(name) == _squeezed(text)]
             if len(alike) == 1 and alike[0] in columns:
                 yield node, repr(alike[0])
+
+
+def _columns_as_tables(program: ast.Module, tables: Tables) -> Edits:
+    """`tables["a"][tables["x"] > 1]`, where x is a column of a. Under a merge its rows would not line up."""
+    for node in _walk(program):
+        match node:
+            case ast.Subscript(value=ast.Attribute(value=whole, attr="loc")) | ast.Subscript(value=whole):
+                if (name := _table_named(whole)) is None or name not in tables:
+                    continue
+                for part in _walk(node.slice):
+                    column = _table_named(part)
+                    if isinstance(part, ast.expr) and column not in tables and column in tables[name].columns:
+                        yield part, f"tables[{name!r}][{column!r}]"
+                        return
+
+
+def _table_named(node: ast.AST) -> str | None:
+    match node:
+        case ast.Subscript(value=ast.Name(id="tables"), slice=ast.Constant(value=str(name))):
+            return name
+    return None
 
 
 def _squeezed(name: str) -> str:
