@@ -29,6 +29,7 @@ class RoundEnded:
     uncertainty: float | None
     """None for a method that does not measure it."""
     width: int
+    """0, with an uncertainty, after a cross-check."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,8 @@ from abs_agent import Agent, Answer, Observation, Task
 from tests.standin.provider import Provider, Say
 
 VERIFIER_LINE = "Is this step correct? Answer yes or no."
+WIDE = {"samples": 4, "retry_samples": 12}
+"""Settings that show most of the search's rules in one round."""
 
 
 def py(code):

@@ -10,6 +10,7 @@ from abs_agent.search.belief import OUTCOMES, belief
 from abs_agent.search.node import Node
 from abs_agent.search.runtime.cross_check import cross_check, mark_confirmed
 from abs_agent.search.runtime.draws import Draw
+from abs_agent.search.vote import Tally
 
 _CHECK_ENTROPY = {"small": 0.45, "strong": 1.0}
 _NEAR_TIE = 0.75
@@ -22,13 +23,13 @@ class SpendingBeam(AdaptiveBeam):
 
     @property
     def judges_last(self) -> bool:
-        """A small model's verdict on itself tells less than another program does, so it only breaks ties."""
+        """A small model's verdict on itself tells less than another program does, so it comes last."""
         return self.search.profile == "small" and self.search.self_judged
 
     async def run(self) -> list[Node]:
         await super().run()
         if self.judges_last and not self.search.calls.stopped:
-            await self.break_tie()
+            await self.verify()
         return self.ballots()
 
     async def decide(self, kept: Sequence[Node]) -> list[Draw]:
@@ -55,25 +56,32 @@ class SpendingBeam(AdaptiveBeam):
         return self.policy.entropy(belief(self.tallies(), self.search.nodes), OUTCOMES)
 
     def has_answer(self) -> bool:
-        if not self.judges_last:
-            return super().has_answer()
-        is_answered = any(node.is_finished for node in self.search.proposals)
-        return is_answered and self.entropy() <= self.settings.sample_entropy
+        is_spread = self.judges_last and self.entropy() > self.settings.sample_entropy
+        return super().has_answer() and not is_spread
 
     def needs_verdict(self, node: Node, samples_agree: bool) -> bool:
-        return super().needs_verdict(node, samples_agree or self.judges_last)
+        return super().needs_verdict(node, samples_agree or (self.judges_last and node.is_proposal))
 
-    async def break_tie(self) -> None:
-        tallies = self.tallies()
-        tied = [tally.paths for tally in tallies if tally.share >= _NEAR_TIE * tallies[0].share]
-        # Among more, the right answer is seldom there, and each verdict costs a call.
-        if len(tied) != 2:
+    async def verify(self) -> None:
+        """Where answers still compete, judge the leader, and after a rejection the next."""
+        rivals = [tally for tally in self.tallies() if tally.share]
+        if len(rivals) < 2 or rivals[0].is_confirmed:
             return
+        tied = [tally for tally in rivals if tally.share >= _NEAR_TIE * rivals[0].share]
+        if len(tied) == 2:
+            await self.judge_answers(tied)
+            self.score([node for tally in tied for node in tally.paths])
+        while not self.search.calls.stopped and (leader := self.tallies()[0]).paths[0].verdict is None:
+            await self.judge_answers([leader])
+            if leader.paths[0].is_accepted:
+                break
+
+    async def judge_answers(self, tallies: Sequence[Tally]) -> None:
+        """One verdict serves all the paths to an answer."""
         async with anyio.create_task_group() as calls:
-            for best, *_ in tied:
-                if best.verdict is None:
-                    calls.start_soon(self.judge, best)
-        for best, *others in tied:
-            for node in others:
-                node.verdict = node.verdict or best.verdict
-        self.score([node for paths in tied for node in paths])
+            for tally in tallies:
+                if tally.paths[0].verdict is None:
+                    calls.start_soon(self.judge, tally.paths[0])
+        for tally in tallies:
+            for node in tally.paths:
+                node.verdict = node.verdict or tally.paths[0].verdict

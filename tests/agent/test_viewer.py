@@ -6,7 +6,7 @@ import pytest
 from abs_agent import Answer, Objection, Observation, Trace, make_method
 from abs_tasks.frontends.cli.app import run
 from tests.released.test_stored_formats import FIXTURES
-from tests.scripts import Riddle, agent_for, script
+from tests.scripts import WIDE, Riddle, agent_for, script
 from tests.standin.provider import Provider
 
 HOSTILE = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1><!--{{ 7*7 }}\x1b[2J"
@@ -51,7 +51,7 @@ def repaired(tmp_path):
     def judge(shown):
         return 0.001 if "stray" in shown else 0.9
 
-    return searched(tmp_path / "trace.json", Riddle(), steps, judge, effort="high")
+    return searched(tmp_path / "trace.json", Riddle(), steps, judge, method=make_method("adaptive", WIDE))
 
 
 def test_the_answer_comes_first_then_the_tree_and_the_winning_step(visit, repaired):
@@ -172,7 +172,7 @@ def test_every_repair_has_a_line_and_only_feedback_that_was_sent_is_called_so(vi
     def steps(last):
         return ["answer 7", "answer 7", "fail again"] if "broke" in last else ["fail"]
 
-    path = searched(tmp_path / "trace.json", task, steps, effort="high")
+    path = searched(tmp_path / "trace.json", task, steps, method=make_method("adaptive", WIDE))
     page, nodes = visit(path), Trace.load(path).nodes
     repairs = [node for node in nodes if node.repairs]
     assert page.locator("#edges path.repair").count() == len(repairs)

@@ -20,9 +20,10 @@ from pathlib import Path
 
 import psutil
 
-from abs_agent import Agent
+from abs_agent import Agent, BeamSearch
 from abs_agent.models.litellm import library
 from tests.agent.models.asking import Sum, sum_script
+from tests.scripts import WIDE
 from tests.standin.provider import Provider
 
 LATENCY = 1.0
@@ -74,14 +75,14 @@ async def timed(*work):
 
 
 async def one(base, taken):
-    for number, (method, effort) in enumerate((("adaptive", "high"), ("paper", None)), 1):
+    for number, (name, method) in enumerate((("adaptive", BeamSearch(**WIDE)), ("paper", "paper")), 1):
         seconds, _ = await timed(
-            Agent(MODEL, api_base=base, profile="small", method=method, effort=effort).solve(Sum(number))
+            Agent(MODEL, api_base=base, profile="small", method=method).solve(Sum(number))
         )
         (chain,) = chains(taken())
         path = len(chain) * LATENCY
         print(
-            f"one {method} search, {sum(map(len, chain))} calls: {seconds:.2f} s for a critical path of "
+            f"one {name} search, {sum(map(len, chain))} calls: {seconds:.2f} s for a critical path of "
             f"{path:.0f} s, ratio {seconds / path:.3f} (target 1.1)"
         )
 
@@ -97,7 +98,7 @@ async def many(base, taken):
             await asyncio.gather(*map(send, stage))
 
     for start in (1000, 2000, 3000):
-        agent = Agent(MODEL, api_base=base, profile="small", effort="high")
+        agent = Agent(MODEL, api_base=base, profile="small", method=BeamSearch(**WIDE))
         ours, results = await timed(*(agent.solve(Sum(n)) for n in range(start, start + 100)))
         assert [result.answer for result in results] == list(range(start + 1, start + 101))
         requests = taken()
@@ -111,7 +112,10 @@ async def many(base, taken):
 
 
 async def memory(base, taken):
-    agent, sizes = Agent(MODEL, api_base=base, profile="small", effort="high"), {}
+    agent, sizes = (
+        Agent(MODEL, api_base=base, profile="small", method=BeamSearch(**WIDE)),
+        {},
+    )
 
     async def search(number):
         task = Sum(number)

@@ -27,7 +27,8 @@ export function stepCard(node, isWinning) {
 }
 
 export function roundHeading(round) {
-  const width = round.width === null ? "not ranked" : round.width ? `width ${round.width}` : "cross-check";
+  const isCheck = round.width === 0 && round.uncertainty !== null;
+  const width = round.width === null ? "not ranked" : isCheck ? "cross-check" : `width ${round.width}`;
   const heading = element("header", "", element("h3", "", `Round ${round.round}`));
   heading.append(element("div", "quiet", `${count(round.samples, "sample")}, ${width}`));
   if (round.uncertainty !== null) {

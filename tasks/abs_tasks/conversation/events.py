@@ -46,6 +46,8 @@ class RoundProgress(Update):
     """How many steps were kept; None until the round has ended."""
 
     def __str__(self) -> str:
+        if self.width == 0 and self.uncertainty is not None:
+            return f"Round {self.round}: a cross-check; uncertainty {self.uncertainty:.2f}"
         counts = [f"{self.taken} of {self.samples} steps run"]
         counts += [f"{n} {what}" for n, what in ((self.faulty, "faulty"), (self.judged, "judged")) if n]
         measured = "" if self.uncertainty is None else f"uncertainty {self.uncertainty:.2f}, "

@@ -88,6 +88,7 @@ class TableQuestion(SandboxTask[State], TwoLanguageTask[State]):
         self._prose, self._private = prose, private
         self._budget = description_tokens
         self._untested: Sequence[str]
+        self._unchecked: Sequence[str]
         self._start_afresh()
 
     def for_search(self, model: ModelFacts) -> Self:
@@ -213,7 +214,7 @@ class TableQuestion(SandboxTask[State], TwoLanguageTask[State]):
         """The code that led to each live state."""
         self._agreement = Agreement(self.statement, has_row_order=self._language.has_row_order)
         self._untested = [doubt.text for doubt in self.tables.doubts]
-        self._unchecked: Sequence[str] = ()
+        self._unchecked = ()
 
     def _restated(self, paths: Sequence[Sequence[Step]], opened: ExitStack) -> "TableQuestion | None":
         if self._form == CHART_FORM:

@@ -24,7 +24,8 @@ def same_facts(first: object, second: object, *, ordered: bool) -> bool:
 def _readings(value: object) -> Iterator[list[_Row]]:
     if isinstance(value, pd.DataFrame) or (isinstance(value, pd.Series) and has_labels(value)):
         table = with_labels(value)
-        yield list(map(_row, to_json(table.set_axis(range(table.shape[1]), axis=1))))
+        records: Any = to_json(table.set_axis(range(table.shape[1]), axis=1))
+        yield list(map(_row, records))
     if isinstance(value, pd.DataFrame):
         return
     data: Any = to_json(value)

@@ -12,7 +12,7 @@ from tests.standin.provider import Say
 
 async def solve(*arguments, **options):
     if options.get("method", "adaptive") == "adaptive":
-        options["effort"] = "high"  # Four samples show most of the search's rules in one round.
+        options["method"] = make_method("adaptive", scripts.WIDE)
     return await scripts.solve(*arguments, **options)
 
 

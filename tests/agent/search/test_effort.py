@@ -10,14 +10,14 @@ from tests.scripts import Riddle, agent_for, script, sent, solve
 from tests.standin.provider import Provider
 
 
-@pytest.mark.parametrize(("effort", "drawn"), [("low", 2), (None, 2), ("high", 4)])
+@pytest.mark.parametrize(("effort", "drawn"), [("low", 2), (None, 2), ("high", 2)])
 async def test_an_easy_question_takes_one_call(effort, drawn):
     result, provider = await solve(["answer 7"], effort=effort)
     assert [(body["temperature"], body["n"]) for body in provider.requests] == [(0.4, drawn)]
     assert result.status == "agreed"
 
 
-@pytest.mark.parametrize(("effort", "samples"), [("low", 2), ("medium", 5), ("high", 16)])
+@pytest.mark.parametrize(("effort", "samples"), [("low", 2), ("medium", 5), ("high", 10)])
 async def test_a_hard_question_takes_the_whole_allowance(effort, samples):
     numbers, task = itertools.count(), Riddle()
     task.max_steps = 9
@@ -68,7 +68,7 @@ async def test_repairs_can_be_switched_off():
 
 def test_a_setting_overrides_the_efforts():
     settings = make_method("adaptive", {"effort": "high", "samples": 3}).settings
-    assert (settings.samples, settings.retry_samples) == (3, 12)
+    assert (settings.samples, settings.retry_samples) == (3, 8)
 
 
 @pytest.mark.parametrize(

@@ -138,8 +138,8 @@ def test_chat_reads_questions_and_commands_from_a_pipe(tmp_path, monkeypatch, ca
     assert [json.loads(line)["answer"] for line in capsys.readouterr().out.splitlines()] == [7, [3, 4], 57]
     assert Path("months.csv").read_text() == "month,units\n1,3\n2,4\n"
     assert "north = df" in Path("months.py").read_text() and "By month?" in Path("months.html").read_text()
-    first, _, afresh = sent(provider, verdicts=False)
-    assert "heißt Nordland" in first and "heißt Nordland" in afresh and "previous" not in afresh
+    first, *_, afresh, checked = sent(provider, verdicts=False)
+    assert all("heißt Nordland" in prompt for prompt in (first, afresh, checked)) and "previous" not in afresh
 
 
 def test_rows_are_counted_before_and_after_filters_and_joins_and_shown_to_the_verifier():

@@ -120,5 +120,5 @@ def test_an_effort_goes_to_the_adaptive_runs_alone(tmp_path):
     (tmp_path / "two.toml").write_text(SWEEP + '[[run]]\nmethod = "adaptive"')
     with Provider(solver) as provider:
         assert experiment(provider, tmp_path / "two.toml", tmp_path, "--set", "effort=high") == 0
-    drawn = {run.name: read_run(run).plan.settings["set"]["samples"] for run in runs_under(tmp_path / "out")}
-    assert drawn == {"adaptive": 4, "self-consistency": 8}
+    drawn = {run.name: read_run(run).plan.settings["set"] for run in runs_under(tmp_path / "out")}
+    assert (drawn["adaptive"]["retry_samples"], drawn["self-consistency"]["samples"]) == (8, 8)

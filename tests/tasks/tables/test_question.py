@@ -9,7 +9,7 @@ from abs_agent import Agent, InputError, make_method
 from abs_agent.errors import ContextOverflow
 from abs_sandbox import Limits
 from abs_tasks import SandboxOptions, TableQuestion, ask
-from tests.scripts import agent_for, py, script, sent
+from tests.scripts import WIDE, agent_for, py, script, sent
 from tests.standin.provider import Provider
 
 SALES = pd.DataFrame({"shop": ["Leeds", "York", "York"], "units": [1200, 34, 5], "price": [1.5, 2.0, 3.0]})
@@ -19,7 +19,7 @@ TOTAL = py("answer = df['units'].sum()")
 async def solve(
     steps, judge=lambda shown: 0.9, *, table=SALES, question="How many units?", method="adaptive", **options
 ):
-    method = make_method(method, {"effort": "high"} if method == "adaptive" else {})
+    method = make_method(method, WIDE if method == "adaptive" else {})
     with Provider(script(steps, judge)) as provider:
         result = await agent_for(provider, method=method).solve(TableQuestion(table, question, **options))
     return result, provider
@@ -86,7 +86,7 @@ async def test_a_time_out_and_a_crash_are_outcomes():
     steps = [py("while True: pass"), py("import os; os._exit(1)"), TOTAL, TOTAL]
     result, _ = await solve(steps, sandbox=SandboxOptions(limits=Limits(seconds=3)))
     assert (result.status, result.answer) == ("agreed", 1239)
-    assert [node.error is not None for node in result.trace.nodes] == [True, True, False, False]
+    assert [node.error is not None for node in result.trace.nodes[:4]] == [True, True, False, False]
 
 
 async def test_a_reply_without_code_is_never_an_answer():
@@ -144,7 +144,7 @@ async def test_an_answer_that_depends_on_an_ambiguous_reading_is_never_agreed(co
     path = tmp_path / "cash.csv"
     path.write_text("Date,Paid\n03/04/2024,10\n04/03/2024,25\n")
     result, provider = await solve([py(f"answer = {code}")], table=path)
-    assert (result.status, len(provider.requests)) == (status, 1)
+    assert (result.status, len(provider.requests)) == (status, 2)  # The samples, and the cross-check.
     assert any("--dates" in note for note in result.notes) == (status == "contested")
 
 

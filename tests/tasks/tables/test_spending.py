@@ -77,17 +77,26 @@ async def test_a_split_that_it_does_not_settle_is_sampled_wider_and_a_later_answ
     assert (result.answer, calls) == (15, ["python", "sql", "python"])
 
 
-async def test_two_programs_that_use_up_the_models_belief_go_to_the_verifier_without_more_samples():
-    halves = [Say(reply, logprob=-0.14) for reply in (LARGEST, TOTAL)]
-    result, calls, _ = await asked(halves, ["No."], judge=lambda shown: 0.9 if "sum()" in shown else 0.1)
-    assert (result.answer, calls) == (15, ["python", "sql", "verdict", "verdict"])
+async def test_a_majority_is_sampled_wider_only_while_belief_stays_spread():
+    for logprob, drawn in ((-0.05, 4), (-0.5, 5)):
+        replies = [Say(reply, logprob=logprob) for reply in (TOTAL, LARGEST, TOTAL, TOTAL, TOTAL)]
+        result, _, _ = await asked(replies, ["No."])
+        assert sum(node.fate != "cross-check" for node in result.trace.nodes) == drawn
+
+
+async def test_answers_that_still_compete_are_judged_last_and_the_leader_first():
+    split = unsure(LARGEST, TOTAL, LARGEST, LARGEST, LARGEST)
+    for wanted, answer, verdicts in (("max()", 8, 1), ("sum()", 15, 2)):
+        result, calls, _ = await asked(
+            split, ["No."], judge=lambda shown, w=wanted: 0.9 if w in shown else 0.1
+        )
+        assert (result.answer, calls.count("verdict")) == (answer, verdicts)
 
 
 async def test_the_measure_of_entropy_changes_what_is_spent():
-    split = [Say(reply, logprob=-0.16) for reply in (LARGEST, TOTAL)]
-    for measure, third in (("shannon", "verdict"), ("gini", "python")):
-        _, calls, _ = await asked(split, ["No."], method=make_method("adaptive", {"measure": measure}))
-        assert calls[2] == third
+    for measure, expected in (("shannon", ["python", "sql"]), ("gini", ["python"])):
+        method = make_method("adaptive", {"measure": measure, "check_entropy": 0.17})
+        assert (await asked([Say(TOTAL, logprob=-0.0256)], [SQL_TOTAL], method=method))[1] == expected
 
 
 async def test_a_budget_with_no_room_for_the_cross_check_leaves_the_answer_as_it_was():

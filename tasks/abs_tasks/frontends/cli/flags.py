@@ -113,7 +113,7 @@ class SearchFlags(CommonFlags):
     """adaptive (the default), paper, greedy, self-consistency, adaptive-consistency, beam, self-eval-beam,
     tot, dbs, dcot or adot."""
     effort: Annotated[Effort | None, _SEARCH] = None
-    """How many samples and verdicts adaptive may spend on a question. Default: medium."""
+    """How many samples and checks adaptive may spend on a question. Default: medium."""
     set: Annotated[tuple[str, ...], _SEARCH] = ()
     """NAME=VALUE for one of the method's settings. May be repeated."""
 
