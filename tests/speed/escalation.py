@@ -2,8 +2,8 @@
 
 python -m tests.speed.escalation SPIDER_FOLDER OUT [flags of eval that choose the questions]
 
-The stand-in sends DAIL-SQL's query (Gao et al., arXiv:2308.15363) whatever else it is told, and its verdict is
-always yes. So this shows which questions are passed on, and not what a strong model makes of the attempts.
+The stand-in sends DAIL-SQL's query (Gao et al., arXiv:2308.15363) whatever else it is told, and it always
+judges yes. So this shows which questions are passed on, and not what a strong model makes of the attempts.
 """
 
 import json

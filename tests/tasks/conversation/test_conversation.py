@@ -138,7 +138,9 @@ def test_chat_reads_questions_and_commands_from_a_pipe(tmp_path, monkeypatch, ca
     assert [json.loads(line)["answer"] for line in capsys.readouterr().out.splitlines()] == [7, [3, 4], 57]
     assert Path("months.csv").read_text() == "month,units\n1,3\n2,4\n"
     assert "north = df" in Path("months.py").read_text() and "By month?" in Path("months.html").read_text()
-    first, *_, afresh, checked = sent(provider, verdicts=False)
+    prompts = sent(provider, verdicts=False)
+    first, _, afresh = (prompt for prompt in prompts if "CREATE TABLE" not in prompt)
+    checked = next(prompt for prompt in prompts if "CREATE TABLE" in prompt)
     assert all("heißt Nordland" in prompt for prompt in (first, afresh, checked)) and "previous" not in afresh
 
 

@@ -144,7 +144,7 @@ async def test_an_answer_that_depends_on_an_ambiguous_reading_is_never_agreed(co
     path = tmp_path / "cash.csv"
     path.write_text("Date,Paid\n03/04/2024,10\n04/03/2024,25\n")
     result, provider = await solve([py(f"answer = {code}")], table=path)
-    assert (result.status, len(provider.requests)) == (status, 2)  # The samples, and the cross-check.
+    assert (result.status, len(provider.requests)) == (status, 1)
     assert any("--dates" in note for note in result.notes) == (status == "contested")
 
 

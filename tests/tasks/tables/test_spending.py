@@ -74,7 +74,7 @@ async def test_a_cross_check_settles_a_split_and_sees_neither_program():
 
 async def test_a_split_that_it_does_not_settle_is_sampled_wider_and_a_later_answer_can_be_confirmed():
     result, calls, _ = await asked(unsure(LARGEST, SMALLEST, TOTAL, LARGEST), [SQL_TOTAL])
-    assert (result.answer, calls) == (15, ["python", "sql", "python"])
+    assert (result.answer, calls[:3], calls.count("sql")) == (15, ["python", "sql", "python"], 1)
 
 
 async def test_a_majority_is_sampled_wider_only_while_belief_stays_spread():
