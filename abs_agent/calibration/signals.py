@@ -4,9 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from abs_agent.search.belief import unsampled
 from abs_agent.search.entropy import shannon
 from abs_agent.search.node import Node
 from abs_agent.search.vote import Tally
@@ -35,20 +32,22 @@ class Signals:
     values: dict[str, float]
 
 
-_GUESSABLE = {"0", "1", "true", "false", "yes", "no"}
-
 MEANINGS = {
     "share": "the answer's share of the vote",
     "entropy": "how evenly the paths spread over answers",
     "support": "how many independent paths reached the answer",
     "failed": "the share of steps that failed",
     "log_p": "the model's own log-probability of the answer's steps",
+    "surprise": "how unlikely the model found its whole program",
     "judged": "whether the verifier was asked",
     "verdict": "the verifier's verdict",
     "repaired": "whether only repairs reached the answer",
     "objected": "whether a check objects",
     "hinted": "whether a hint stands against it",
     "noted": "whether the row accounting left a note",
+    "confirmed": "whether a program in the other language gave the same answer",
+    "contradicted": "whether it gave another",
+    "check_failed": "whether it gave none",
 }
 
 
@@ -62,7 +61,6 @@ def measure(
     tokens = [log_p for node in best.lineage for log_p in node.token_log_ps]
     seen = best.step.observation
     is_unconfirmed = cross_check is not None and not leader.is_confirmed
-    value = seen.answer.value if seen.answer else None
     return {
         "share": leader.share,
         "entropy": abs(shannon([count / total for count in counts], total)) if total > 1 else 0.0,
@@ -70,19 +68,15 @@ def measure(
         "failed": sum(node.fault is not None for node in nodes) / len(nodes),
         "log_p": math.fsum(log_ps) / len(log_ps) if log_ps else 0.0,
         "surprise": math.log1p(max(0.0, -math.fsum(tokens))),
-        "least_token": math.exp(min(tokens, default=0.0)),
-        "unsampled": unsampled(nodes) or 0.0,
         "judged": float(best.verdict is not None),
         "verdict": best.p_correct,
         "repaired": float(all(any(step.repairs for step in node.lineage) for node in leader.paths)),
         "objected": float(is_objected),
         "hinted": float(bool(seen.hints)),
         "noted": float(any(step.observation.notes for step in best.path)),
-        "assumed": float(bool(seen.assumptions)),
         "confirmed": float(leader.is_confirmed),
         "contradicted": float(is_unconfirmed and contradicts(cross_check, leader)),
         "check_failed": float(is_unconfirmed and not contradicts(cross_check, leader)),
-        "guessable": float(np.isscalar(value) and str(value).casefold() in _GUESSABLE),
     }
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from abs_agent.calibration import fitting
 from abs_agent.calibration.fitting import Scored
 from abs_agent.calibration.model import Calibration
-from abs_agent.calibration.signals import Setup
+from abs_agent.calibration.signals import MEANINGS, Setup
 from abs_agent.errors import InputError
 from abs_tasks.evaluation.report.statistics import Estimate, auroc, calibration_error, share
 from abs_tasks.evaluation.store import Run
@@ -40,7 +40,9 @@ def answers_by_setup(runs: Iterable[Run]) -> dict[Setup, list[Scored]]:
         for record in run.records.values():
             if record.signals and record.score and not record.score.similarity:
                 source = record.source or f"{run.plan.data_sha256} {record.index}"
-                answer = Scored(record.signals.values, is_right(record.score), source)
+                # A fit that needs a signal which is no longer measured could never be used.
+                signals = {name: value for name, value in record.signals.values.items() if name in MEANINGS}
+                answer = Scored(signals, is_right(record.score), source)
                 found[record.signals.setup].setdefault((run.plan.data_sha256, record.index), answer)
     return {setup: list(answers.values()) for setup, answers in found.items()}
 
