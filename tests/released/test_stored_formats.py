@@ -1,6 +1,7 @@
 """What version 1 stored still opens. The fixtures are as it wrote them, and must never be written again."""
 
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from abs_agent import InputError, Message, Trace
+from abs_agent.calibration.model import find_calibration
+from abs_agent.calibration.signals import Setup
 from abs_agent.models import Request, open_model
 from abs_tasks.evaluation.store import read_run
 from abs_tasks.frontends.cli.app import run
@@ -88,3 +91,9 @@ def test_a_trace_with_a_damaged_result_gets_a_message(tmp_path, capsys):
     Trace(result={"status": "agreed"}).save(tmp_path / "trace.json")
     assert run(["view", str(tmp_path / "trace.json")]) == 2
     assert "damaged" in capsys.readouterr().err
+
+
+def test_a_calibration_is_found_under_its_name_and_opens_whole():
+    stored = json.loads((FIXTURES / "calibration-v1.json").read_text()) | {"answers": 1}
+    Path(os.environ["ABS_CALIBRATION_DIR"], "6d9ec53ecc12973a.json").write_text(json.dumps(stored))
+    assert holds(find_calibration(Setup(**stored["setup"])).model_dump(mode="json"), stored)

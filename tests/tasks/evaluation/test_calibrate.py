@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from abs_agent import InputError
+from abs_agent import Agent, InputError
+from abs_agent.calibration.model import SHIPPED, Calibration, find_calibration
+from abs_agent.calibration.signals import MEANINGS
 from abs_tasks.frontends.cli.app import run
 from tests.scripts import Riddle, agent_for, is_verdict, script
 from tests.standin.provider import Provider, Say
@@ -82,3 +84,15 @@ def test_a_run_records_who_answered_and_stops_if_it_cannot_escalate(tmp_path, ca
         assert evaluate(weak, tmp_path, [1, 2], capsys, *flags)[0] == 0
     found = [(record["output"], record["answered_by"]) for record in stored(tmp_path / "run")]
     assert found == [("2", weak.model), ("4", "openai/stronger")]
+
+
+def test_the_shipped_calibration_is_the_fit_of_the_published_runs_and_the_users_own_comes_first():
+    [file] = SHIPPED.iterdir()
+    shipped = Calibration.model_validate_json(file.read_text())
+    assert shipped.setup.model == Agent().model.name and find_calibration(shipped.setup) == shipped
+    runs = (Path(__file__).parents[3] / "docs/results").glob("fit-*")
+    assert run(["calibrate", *map(str, runs), "--error-rate", "0.2"]) == 0
+    own = find_calibration(shipped.setup)
+    assert (own.error_rate, own.answers) == (0.2, shipped.answers)
+    weights = [{name: term.weight for name, term in each.fit.terms.items()} for each in (own, shipped)]
+    assert weights[0] == pytest.approx(weights[1], abs=1e-2) and weights[0].keys() <= MEANINGS.keys()
