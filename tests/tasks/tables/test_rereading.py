@@ -42,7 +42,8 @@ async def test_an_answer_that_stays_is_agreed_and_nothing_is_said(text, code, an
 )
 async def test_an_answer_that_moves_is_contested_with_both_values(text, code, values, flag, private, ask):
     result, provider = await ask(text, code, private=private)
-    assert (result.status, len(provider.requests)) == ("contested", 2)  # The samples, and the cross-check.
+    in_pandas = [body for body in provider.requests if "CREATE TABLE" not in body["messages"][-1]["content"]]
+    assert (result.status, len(in_pandas)) == ("contested", 1)
     assert {result.answer, *(other.answer for other in result.alternatives)} == values
     assert flag in result.reason and all(f" {value} " in result.reason for value in values)
 
