@@ -59,8 +59,7 @@ def measure(
     total = sum(counts)
     log_ps = [node.log_p for node in best.lineage if node.log_p is not None]
     tokens = [log_p for node in best.lineage for log_p in node.token_log_ps]
-    seen = best.step.observation
-    is_unconfirmed = cross_check is not None and not leader.is_confirmed
+    is_contradicted = contradicts(cross_check, leader)
     return {
         "share": leader.share,
         "entropy": abs(shannon([count / total for count in counts], total)) if total > 1 else 0.0,
@@ -72,11 +71,11 @@ def measure(
         "verdict": best.p_correct,
         "repaired": float(all(any(step.repairs for step in node.lineage) for node in leader.paths)),
         "objected": float(is_objected),
-        "hinted": float(bool(seen.hints)),
+        "hinted": float(bool(best.step.observation.hints)),
         "noted": float(any(step.observation.notes for step in best.path)),
         "confirmed": float(leader.is_confirmed),
-        "contradicted": float(is_unconfirmed and contradicts(cross_check, leader)),
-        "check_failed": float(is_unconfirmed and not contradicts(cross_check, leader)),
+        "contradicted": float(is_contradicted),
+        "check_failed": float(cross_check is not None and not (leader.is_confirmed or is_contradicted)),
     }
 
 

@@ -25,7 +25,7 @@ def belief(tallies: Sequence[Tally], nodes: Sequence[Node]) -> list[float]:
     without_answer = sum(
         not node.is_finished and not parents & {*node.members} for node in nodes if _leads(node)
     )
-    unseen = unsampled(nodes)
+    unseen = _unsampled(nodes)
     if unseen is None:
         # Good and Turing's estimate: what was seen once says how much has not been seen at all.
         unseen = counts.count(1) / max(sum(counts), 1)
@@ -34,7 +34,7 @@ def belief(tallies: Sequence[Tally], nodes: Sequence[Node]) -> list[float]:
     return [weight / total for weight in (*weights, unknown / 2, unknown / 2)]
 
 
-def unsampled(nodes: Sequence[Node]) -> float | None:
+def _unsampled(nodes: Sequence[Node]) -> float | None:
     """The model's probability of a first step that it has not written. None without log-probabilities."""
     firsts = [node for node in nodes if node.parent is None and node.repairs is None]
     chances = {node.reply: math.exp(math.fsum(node.token_log_ps)) for node in firsts if node.token_log_ps}

@@ -46,14 +46,14 @@ def vote(proposals: Iterable[Node], same_answer: SameAnswer) -> list[Tally]:
     if not nodes:
         return []
     counted = [node for node in nodes if node.is_accepted] or nodes
-    trust = {node: statistics.fmean(step.vote_trust for step in node.lineage) for node in nodes}
+    trust = {node: statistics.fmean(step.vote_trust for step in node.lineage) for node in counted}
     # The cross-check votes through the first path whose answer it gave.
     confirmed = next((node for node in counted if node.is_confirmed), None)
     scores = [trust[node] + math.log(1 + _CROSS_CHECK_VOTES * (node is confirmed)) for node in counted]
     weight = dict.fromkeys(nodes, 0.0) | dict(zip(counted, softmax(scores), strict=True))
 
     def rank(node: Node) -> tuple[bool, bool, float]:
-        return not node.is_accepted, bool(node.step.observation.hints), -trust[node] if weight[node] else 0.0
+        return not node.is_accepted, bool(node.step.observation.hints), -trust.get(node, 0.0)
 
     tallies = [
         Tally(
