@@ -2,6 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from typing import Literal
+
+
+def normalised(
+    measure: Literal["shannon", "gini", "tsallis"], shares: Sequence[float], n: int, q: float
+) -> float:
+    """From 0 to 1, even where there are more than n shares. `q` is the order of Tsallis' entropy."""
+    if len(shares) == 1:
+        return 0.0
+    match measure:
+        case "shannon":
+            value = shannon(shares, n)
+        case "gini":
+            value = gini(shares, n)
+        case "tsallis":
+            value = tsallis(shares, n, q)
+    return min(1.0, max(0.0, value))
 
 
 def shannon(shares: Sequence[float], n: int) -> float:

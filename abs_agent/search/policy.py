@@ -9,7 +9,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from abs_agent.errors import InputError
-from abs_agent.search import entropy
+from abs_agent.search.entropy import normalised
 from abs_agent.search.trust import softmax
 from abs_agent.settings import Settings
 
@@ -67,7 +67,7 @@ class EntropyBeam(Settings):
     def uncertainty(self, trust: Sequence[float]) -> float:
         """The normalised entropy of softmax(trust), from 0 to 1."""
         candidates = _Candidates.of(trust)
-        return self.entropy(candidates.ranked, len(candidates.samples))
+        return normalised(self.measure, candidates.ranked, len(candidates.samples), self.q)
 
     def width(self, trust: Sequence[float]) -> int:
         """How many of these candidates to keep. A subclass may override it, or `uncertainty`, or `cut`."""
@@ -86,19 +86,6 @@ class EntropyBeam(Settings):
         """Choose among candidates, each given as the trust of every sample that merged into it."""
         trust = _Candidates(candidates)
         return Cut(self.uncertainty(trust), tuple(trust.order[: max(1, self.width(trust))]))
-
-    def entropy(self, shares: Sequence[float], outcomes: int) -> float:
-        """By `measure`, as a share of the entropy of that many even outcomes, and at most 1."""
-        if len(shares) == 1:
-            return 0.0
-        match self.measure:
-            case "shannon":
-                value = entropy.shannon(shares, outcomes)
-            case "gini":
-                value = entropy.gini(shares, outcomes)
-            case "tsallis":
-                value = entropy.tsallis(shares, outcomes, self.q)
-        return min(1.0, max(0.0, value))
 
     def _saturated_width(self, trust: Sequence[float]) -> int:
         mean = math.fsum(math.exp(min(value, 0)) for value in trust) / len(trust)

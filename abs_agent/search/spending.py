@@ -7,6 +7,7 @@ import anyio
 from abs_agent.events import RoundEnded
 from abs_agent.search.adaptive import AdaptiveBeam
 from abs_agent.search.belief import OUTCOMES, belief
+from abs_agent.search.entropy import normalised
 from abs_agent.search.node import Node
 from abs_agent.search.runtime.cross_check import cross_check, mark_confirmed
 from abs_agent.search.runtime.draws import Draw
@@ -53,7 +54,8 @@ class SpendingBeam(AdaptiveBeam):
         return not (self.has_checked or self.search.calls.stopped) and self.entropy() > limit
 
     def entropy(self) -> float:
-        return self.policy.entropy(belief(self.tallies(), self.search.nodes), OUTCOMES)
+        shares = belief(self.tallies(), self.search.nodes)
+        return normalised(self.policy.measure, shares, OUTCOMES, self.policy.q)
 
     def has_answer(self) -> bool:
         is_spread = self.judges_last and self.entropy() > self.settings.sample_entropy
