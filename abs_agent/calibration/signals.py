@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from abs_agent.search.entropy import shannon
-from abs_agent.search.node import Node
+from abs_agent.search.node import EVEN_ODDS, Node
 from abs_agent.search.vote import Tally
 
 
@@ -68,7 +68,7 @@ def measure(
         "log_p": math.fsum(log_ps) / len(log_ps) if log_ps else 0.0,
         "surprise": math.log1p(max(0.0, -math.fsum(tokens))),
         "judged": float(best.verdict is not None),
-        "verdict": best.p_correct,
+        "verdict": best.p_correct if best.verdict else EVEN_ODDS,
         "repaired": float(all(any(step.repairs for step in node.lineage) for node in leader.paths)),
         "objected": float(is_objected),
         "hinted": float(bool(best.step.observation.hints)),

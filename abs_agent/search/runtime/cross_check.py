@@ -16,16 +16,7 @@ async def cross_check(search: Search, answers: list[Node]) -> None:
     async with search.task.in_other_language([node.path for node in answers]) as other:
         if other is None:
             return
-        aside = Search(
-            other.for_search(ModelFacts(search.model.name, search.profile)),
-            search.model,
-            search.verifier,
-            seed=search.seed,
-            profile=search.profile,
-            ordered=search.ordered,
-            self_judged=search.self_judged,
-            listeners=(),
-        )
+        aside = search.aside(other.for_search(ModelFacts(search.model.name, search.profile)))
         async with aside.task:
             await aside.states.start()
             await aside.expand([Draw(None, 1)], Sampling(temperature=0))
@@ -42,8 +33,9 @@ async def cross_check(search: Search, answers: list[Node]) -> None:
 
 
 def mark_confirmed(search: Search) -> None:
-    """A program that fell back on the first language confirms nothing."""
-    seen = search.cross_check.step.observation if search.cross_check else None
+    """A program that a check objects to, or that fell back on the first language, confirms nothing."""
+    check = search.cross_check
+    seen = check.step.observation if check and not check.fault else None
     if not (seen and seen.answer and isinstance(search.task, TwoLanguageTask)):
         return
     for node in search.proposals:

@@ -110,6 +110,13 @@ def asks_for_one_figure(question: str) -> bool:
     return _says(figure, question) and not _says(several, question)
 
 
+def asks_yes_or_no(question: str) -> bool:
+    is_closed = _says(r"^(?:is|are|was|were|do|does|did|has|have) (?!you\b)[^?]*\?$", question.strip())
+    return is_closed and not _says(
+        r"\b(?:or(?! (?:more|less|fewer|equal)\b)|how|what|which|who|when)\b", question
+    )
+
+
 def asks_for_row(question: str) -> bool:
     return _says(r"\b(?:rows?|index|indices|position|line number)\b", question)
 

@@ -224,6 +224,9 @@ class TableQuestion(SandboxTask[State], TwoLanguageTask[State]):
             tables = opened.enter_context(for_sql(self.tables))
         elif (tables := for_pandas(self.tables, [step.text for path in paths for step in path])) is None:
             return None
+        elif len(tables) > 1 and self.profile == "small":
+            # A small model seldom joins tables rightly in pandas, so its other answer would say nothing.
+            return None
         # Whoever asks a database does not expect Python to run, so it must not run unconfined.
         confinement = "required" if self._options.confinement == "auto" else self._options.confinement
         other = TableQuestion(

@@ -211,6 +211,12 @@ async def test_an_answer_of_another_form_than_was_asked_gets_a_hint():
             ("answer = ['Nice', df['status'].nunique()]", []),
         ],
         "What is the total fee?": [("answer = df.groupby('year')['fee'].sum()", ["not_one_figure"])],
+        "Is there a fee at all?": [
+            ("answer = len(df['fee'])", ["not_yes_or_no"]),
+            ("answer = df['fee'].notna().any()", []),
+        ],
+        "Do you know the total fee?": [("answer = df['fee'].sum()", [])],
+        "Is the mean fee or the median fee larger?": [("answer = df['fee'].mean()", [])],
         "What is the total fee per year?": [("answer = df.groupby('year')['fee'].sum()", [])],
         "What was the first fee of 2024?": [("answer = df[df['year'] == 2024]['fee'].iloc[0]", [])],
         "Now by year": [

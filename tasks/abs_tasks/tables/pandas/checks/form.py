@@ -52,6 +52,12 @@ def _for_a_small_model(run: Evidence, question: str) -> Iterator[tuple[str, str,
         yield "row_number", "The answer is only the number of a row.", advice
     if intent.asks_for_count(question) and _is_only_words(value):
         yield "not_a_number", "A number was asked for, and the answer has none.", "Count or add them up."
+    if type(value) in (int, float) and intent.asks_yes_or_no(question):
+        yield (
+            "not_yes_or_no",
+            "A yes or no was asked for, and the answer is a number.",
+            "Answer True or False.",
+        )
     is_several = isinstance(value, pd.Series) and len(value) > 1 and value.dtype.kind in "iuf"
     if is_several and intent.asks_for_one_figure(question):
         fact = "One figure was asked for, and the answer has several."
