@@ -18,5 +18,5 @@ class TwoLanguageTask(Task[State]):
         """The same problem, not yet entered, in the language that `paths` did not use. Else None."""
 
     @abstractmethod
-    def same_across_languages(self, answer: object, other: object) -> bool:
-        """Each language has its own containers, so this asks less than `same_answer`."""
+    def same_across_languages(self, answer: object, other: object) -> bool | None:
+        """Asks less than `same_answer`, as containers differ. None if `other` holds `answer` and more."""

@@ -47,7 +47,7 @@ MEANINGS = {
     "noted": "whether the row accounting left a note",
     "confirmed": "whether a program in the other language gave the same answer",
     "contradicted": "whether it gave another",
-    "check_failed": "whether it gave none",
+    "check_failed": "whether it did neither",
 }
 
 
@@ -59,7 +59,6 @@ def measure(
     total = sum(counts)
     log_ps = [node.log_p for node in best.lineage if node.log_p is not None]
     tokens = [log_p for node in best.lineage for log_p in node.token_log_ps]
-    is_contradicted = contradicts(cross_check, leader)
     return {
         "share": leader.share,
         "entropy": abs(shannon([count / total for count in counts], total)) if total > 1 else 0.0,
@@ -74,14 +73,8 @@ def measure(
         "hinted": float(bool(best.step.observation.hints)),
         "noted": float(any(step.observation.notes for step in best.path)),
         "confirmed": float(leader.is_confirmed),
-        "contradicted": float(is_contradicted),
-        "check_failed": float(cross_check is not None and not (leader.is_confirmed or is_contradicted)),
+        "contradicted": float(leader.is_contradicted),
+        "check_failed": float(
+            cross_check is not None and not (leader.is_confirmed or leader.is_contradicted)
+        ),
     }
-
-
-def contradicts(cross_check: Node | None, leader: Tally) -> bool:
-    """Whether a sound program in the other language gave another answer."""
-    if cross_check is None or cross_check.fault or leader.is_confirmed:
-        return False
-    seen, ours = cross_check.step.observation, leader.paths[0].step.observation
-    return seen.answer is not None and ours.answer is not None and seen.language != ours.language

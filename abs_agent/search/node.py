@@ -63,8 +63,8 @@ class Node:
     """Which of the task's approaches its path follows."""
     token_log_ps: tuple[float, ...] = field(default=(), repr=False)
     """Of each token of the reply; empty when the provider gave none."""
-    is_confirmed: bool = False
-    """Whether the cross-check gave its answer too."""
+    is_confirmed: bool | None = None
+    """Whether the cross-check gave its answer or another; None if it says nothing either way."""
 
     @property
     def members(self) -> list[Node]:

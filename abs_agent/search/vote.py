@@ -28,6 +28,10 @@ class Tally:
         return any(node.is_confirmed and node.is_accepted for node in self.paths)
 
     @property
+    def is_contradicted(self) -> bool:
+        return self.paths[0].is_confirmed is False and not self.is_confirmed
+
+    @property
     def is_settled(self) -> bool:
         """Whether it holds a clear majority, from accepted paths that began as different samples."""
         origins = {node.origin for node in self.paths if node.is_accepted}

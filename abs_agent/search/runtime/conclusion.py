@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from abs_agent.calibration.model import Calibration
-from abs_agent.calibration.signals import Setup, Signals, contradicts, measure
+from abs_agent.calibration.signals import Setup, Signals, measure
 from abs_agent.result import Alternative, Result, Scoring, SearchUsage, Status
 from abs_agent.search.runtime.search import NOT_ANSWERED, Search
 from abs_agent.search.vote import CLEAR_MAJORITY, Tally
@@ -100,7 +100,7 @@ def _status(
             "The call to review this answer failed.",
         ),
         (leader.share < CLEAR_MAJORITY and not leader.is_settled, "The paths reached different answers."),
-        (contradicts(search.cross_check, leader), _cross_check_told(search, leader)),
+        (leader.is_contradicted, _cross_check_told(search, leader)),
         (not leader.is_settled, "No independent path confirms this answer."),
     ]
     reason = next((text for holds, text in doubts if holds), None)
@@ -109,7 +109,7 @@ def _status(
 
 def _cross_check_told(search: Search, leader: Tally) -> str:
     check = search.cross_check
-    if check is None or not (leader.is_confirmed or contradicts(check, leader)):
+    if check is None or not (leader.is_confirmed or leader.is_contradicted):
         return ""
     language = "SQL" if check.step.observation.language == "sql" else "Python"
     return f"A second program, in {language}, gave {'the same' if leader.is_confirmed else 'another'} answer."

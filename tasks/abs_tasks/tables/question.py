@@ -35,7 +35,7 @@ from abs_tasks.tables.prose import only_computed, with_prose_checked
 from abs_tasks.tables.wordings import Wordings
 from abs_tasks.text.user_notes import Notes, notes_file, read_notes, with_notes
 from abs_tasks.values import has_labels, to_json
-from abs_tasks.values.facts import same_facts
+from abs_tasks.values.facts import is_a_column, same_facts
 from abs_tasks.values.meaning import same_meaning
 
 _LEAST_DESCRIPTION = 150
@@ -185,10 +185,12 @@ class TableQuestion(SandboxTask[State], TwoLanguageTask[State]):
             except SandboxError as error:
                 self._unchecked = [f"{_UNCHECKED} {error}"]
 
-    def same_across_languages(self, answer: object, other: object) -> bool:
-        return self.same_answer(answer, other) or same_facts(
-            answer, other, ordered=asks_for_order(self.statement)
-        )
+    def same_across_languages(self, answer: object, other: object) -> bool | None:
+        ordered = asks_for_order(self.statement)
+        if self.same_answer(answer, other) or same_facts(answer, other, ordered=ordered):
+            return True
+        # A name beside the figure that ranks it does not say which of the two was asked for.
+        return None if is_a_column(answer, other, ordered=ordered) else False
 
     def code(self, path: Sequence[Step]) -> str:
         return self._language.program([step.text for step in path])

@@ -21,9 +21,21 @@ def same_facts(first: object, second: object, *, ordered: bool) -> bool:
     return one[0] in other or other[0] in one
 
 
-def _readings(value: object) -> Iterator[list[_Row]]:
+def is_a_column(part: object, whole: object, *, ordered: bool) -> bool:
+    """Whether `whole` is a table, and one of its columns has the same facts as `part`."""
+    table = _as_table(whole)
+    columns = () if table is None else (column.tolist() for _, column in table.items())
+    return any(same_facts(part, column, ordered=ordered) for column in columns)
+
+
+def _as_table(value: object) -> pd.DataFrame | None:
     if isinstance(value, pd.DataFrame) or (isinstance(value, pd.Series) and has_labels(value)):
-        table = with_labels(value)
+        return with_labels(value)
+    return None
+
+
+def _readings(value: object) -> Iterator[list[_Row]]:
+    if (table := _as_table(value)) is not None:
         records: Any = to_json(table.set_axis(range(table.shape[1]), axis=1))
         yield list(map(_row, records))
     if isinstance(value, pd.DataFrame):

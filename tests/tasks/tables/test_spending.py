@@ -69,6 +69,14 @@ async def test_agreeing_samples_of_an_unsure_model_are_cross_checked(second, sta
     assert [node.fate for node in result.trace.nodes] == ["kept", "merged", "cross-check"]
 
 
+@pytest.mark.parametrize(("order", "status"), [("DESC", "agreed"), ("ASC", "contested")])
+async def test_a_cross_check_that_gives_the_answer_and_more_says_nothing_either_way(order, status):
+    best = unsure(py("answer = df.groupby('shop')['units'].sum().idxmax()"))
+    ranked = sql(f"SELECT shop, sum(units) FROM data GROUP BY shop ORDER BY 2 {order} LIMIT 1")
+    result, _, _ = await asked(best, [ranked])
+    assert (result.answer, result.status, result.signals.values["confirmed"]) == ("Avebury", status, 0)
+
+
 async def test_a_cross_check_that_a_check_objects_to_confirms_nothing():
     none_sold = unsure(py("answer = int((df['units'] > 9).sum())"))
     for condition, is_confirmed in (("units > 9", 1), ("shop = 'Cley'", 0)):
