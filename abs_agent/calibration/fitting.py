@@ -11,8 +11,8 @@ from scipy.special import expit
 from abs_agent.calibration.model import Logistic, Term
 
 FOLDS = 10
-_SHRINKAGE = 4.0
-"""A prior that one standard deviation of a signal moves the log-odds by about a half."""
+_SHRINKAGE = 10.0
+"""A prior that one standard deviation of a signal moves the log-odds by about a third."""
 
 
 @dataclass(frozen=True, slots=True)

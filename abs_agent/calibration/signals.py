@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from abs_agent.search.entropy import shannon
-from abs_agent.search.node import EVEN_ODDS, Node
+from abs_agent.search.node import EVEN_ODDS
 from abs_agent.search.vote import Tally
 
 
@@ -36,7 +36,6 @@ MEANINGS = {
     "share": "the answer's share of the vote",
     "entropy": "how evenly the paths spread over answers",
     "support": "how many independent paths reached the answer",
-    "failed": "the share of steps that failed",
     "log_p": "the model's own log-probability of the answer's steps",
     "surprise": "how unlikely the model found its whole program",
     "judged": "whether the verifier was asked",
@@ -44,16 +43,12 @@ MEANINGS = {
     "repaired": "whether only repairs reached the answer",
     "objected": "whether a check objects",
     "hinted": "whether a hint stands against it",
-    "noted": "whether the row accounting left a note",
     "confirmed": "whether a program in the other language gave the same answer",
     "contradicted": "whether it gave another",
-    "check_failed": "whether it did neither",
 }
 
 
-def measure(
-    tallies: Sequence[Tally], nodes: Sequence[Node], cross_check: Node | None, *, is_objected: bool
-) -> dict[str, float]:
+def measure(tallies: Sequence[Tally], *, is_objected: bool) -> dict[str, float]:
     leader = tallies[0]
     best, counts = leader.paths[0], [len(tally.paths) for tally in tallies]
     total = sum(counts)
@@ -63,7 +58,6 @@ def measure(
         "share": leader.share,
         "entropy": abs(shannon([count / total for count in counts], total)) if total > 1 else 0.0,
         "support": math.log(len({node.origin for node in leader.paths})),
-        "failed": sum(node.fault is not None for node in nodes) / len(nodes),
         "log_p": math.fsum(log_ps) / len(log_ps) if log_ps else 0.0,
         "surprise": math.log1p(max(0.0, -math.fsum(tokens))),
         "judged": float(best.verdict is not None),
@@ -71,10 +65,6 @@ def measure(
         "repaired": float(all(any(step.repairs for step in node.lineage) for node in leader.paths)),
         "objected": float(is_objected),
         "hinted": float(bool(best.step.observation.hints)),
-        "noted": float(any(step.observation.notes for step in best.path)),
         "confirmed": float(leader.is_confirmed),
         "contradicted": float(leader.is_contradicted),
-        "check_failed": float(
-            cross_check is not None and not (leader.is_confirmed or leader.is_contradicted)
-        ),
     }

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import anyio
 
-from abs_agent.events import RoundEnded, StepJudged
+from abs_agent.events import RoundEnded
 from abs_agent.search.adaptive import AdaptiveBeam
 from abs_agent.search.belief import OUTCOMES, belief
 from abs_agent.search.entropy import normalised
 from abs_agent.search.node import Node
 from abs_agent.search.runtime.cross_check import cross_check, mark_confirmed
 from abs_agent.search.runtime.draws import Draw
-from abs_agent.search.runtime.search import NOT_ANSWERED
 from abs_agent.search.vote import Tally
 
 _CHECK_ENTROPY = {"small": 0.45, "strong": 1.0}
@@ -32,7 +31,6 @@ class SpendingBeam(AdaptiveBeam):
         await super().run()
         if self.judges_last and not self.search.calls.stopped:
             await self.verify()
-            await self.rate()
         return self.ballots()
 
     async def decide(self, kept: Sequence[Node]) -> list[Draw]:
@@ -79,23 +77,6 @@ class SpendingBeam(AdaptiveBeam):
             await self.judge_answers([leader])
             if leader.paths[0].is_accepted:
                 break
-
-    async def rate(self) -> None:
-        """Judge a leader that was in doubt and has no rival. The verdict is a signal, too weak to reject."""
-        search, tallies = self.search, self.tallies()
-        if search.calls.stopped or not (self.has_checked and tallies):
-            return
-        best, aside = tallies[0].paths[0], search.aside(search.task)
-        if best.verdict is not None or best.fault or not best.step.observation.answer:
-            return
-        best.pass_mark = 0.0
-        await aside.judge(best, relative=self.settings.relative_verdicts)
-        search.calls.lost += aside.calls.lost
-        if best.verdict is NOT_ANSWERED:
-            best.verdict = None
-        else:
-            search.verdict_source = search.verdict_source or aside.verdict_source
-            search.emit(StepJudged(best))
 
     async def judge_answers(self, tallies: Sequence[Tally]) -> None:
         """One verdict serves all the paths to an answer."""

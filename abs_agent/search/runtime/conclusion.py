@@ -25,9 +25,7 @@ def conclude(
     objections = [*tallies[0].objections, *rechecked] if tallies else []
     signals, p_right = None, None
     if tallies and tallies[0].paths[0].step.observation.answer:
-        signals = Signals(
-            setup, measure(tallies, search.nodes, search.cross_check, is_objected=bool(objections))
-        )
+        signals = Signals(setup, measure(tallies, is_objected=bool(objections)))
         if calibration and calibration.fit.terms.keys() <= signals.values.keys():
             p_right = calibration.fit.p_right(signals.values)
     status, reason = _status(search, tallies, objections)

@@ -16,7 +16,16 @@ async def cross_check(search: Search, answers: list[Node]) -> None:
     async with search.task.in_other_language([node.path for node in answers]) as other:
         if other is None:
             return
-        aside = search.aside(other.for_search(ModelFacts(search.model.name, search.profile)))
+        aside = Search(
+            other.for_search(ModelFacts(search.model.name, search.profile)),
+            search.model,
+            search.verifier,
+            seed=search.seed,
+            profile=search.profile,
+            ordered=search.ordered,
+            self_judged=search.self_judged,
+            listeners=(),
+        )
         async with aside.task:
             await aside.states.start()
             await aside.expand([Draw(None, 1)], Sampling(temperature=0))
@@ -33,7 +42,7 @@ async def cross_check(search: Search, answers: list[Node]) -> None:
 
 
 def mark_confirmed(search: Search) -> None:
-    """A program that a check objects to, or that fell back on the first language, confirms nothing."""
+    """A program that a check objects to, or that fell back on the first language, is no evidence."""
     check = search.cross_check
     seen = check.step.observation if check and not check.fault else None
     if not (seen and seen.answer and isinstance(search.task, TwoLanguageTask)):

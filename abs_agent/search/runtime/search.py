@@ -71,19 +71,6 @@ class Search:
         """Go on from another model's search. `learnt` is told in every request for a step."""
         self._next_id, self._learnt = earlier._next_id, learnt
 
-    def aside(self, task: Task[Any]) -> "Search":
-        """For evidence that may be done without. It spends this budget, but a limit stops only itself."""
-        return Search(
-            task,
-            self.model,
-            self.verifier,
-            seed=self.seed,
-            profile=self.profile,
-            ordered=self.ordered,
-            self_judged=self.self_judged,
-            listeners=(),
-        )
-
     def take_id(self) -> int:
         self._next_id += 1
         return self._next_id - 1

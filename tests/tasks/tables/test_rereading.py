@@ -4,7 +4,7 @@ import pytest
 
 from abs_tasks import Conversation, TableQuestion, read_tables
 from abs_tasks.tables import rereading
-from tests.scripts import py, script, sent, solve
+from tests.scripts import py, script, solve
 from tests.standin.provider import Provider
 
 VISITS = "day,visitors\n03/04/2024,10\n04/03/2024,7\n05/04/2024,20\n06/07/2024,1\n"
@@ -42,7 +42,7 @@ async def test_an_answer_that_stays_is_agreed_and_nothing_is_said(text, code, an
 )
 async def test_an_answer_that_moves_is_contested_with_both_values(text, code, values, flag, private, ask):
     result, provider = await ask(text, code, private=private)
-    in_pandas = [last for last in sent(provider, verdicts=False) if "CREATE TABLE" not in last]
+    in_pandas = [body for body in provider.requests if "CREATE TABLE" not in body["messages"][-1]["content"]]
     assert (result.status, len(in_pandas)) == ("contested", 1)
     assert {result.answer, *(other.answer for other in result.alternatives)} == values
     assert flag in result.reason and all(f" {value} " in result.reason for value in values)

@@ -18,9 +18,6 @@ TOTAL, LARGEST, SMALLEST = (py(f"answer = df['units'].{how}()") for how in ("sum
 SQL_TOTAL, SQL_MEAN = (sql(f"SELECT {how}(units) FROM data") for how in ("sum", "avg"))
 
 
-CHECKED = ["python", "sql", "verdict"]
-
-
 def unsure(*replies):
     return [Say(reply, logprob=-0.5) for reply in replies]
 
@@ -46,7 +43,7 @@ async def test_a_program_that_the_model_is_sure_of_costs_one_call_unless_the_eff
     sure = [Say(TOTAL, logprob=-0.001)]
     result, calls, _ = await asked(sure, [SQL_TOTAL])
     assert (result.answer, result.status, calls) == (15, "agreed", ["python"])
-    assert (await asked(sure, [SQL_TOTAL], effort="high"))[1] == CHECKED
+    assert (await asked(sure, [SQL_TOTAL], effort="high"))[1] == ["python", "sql"]
     assert (await asked(unsure(TOTAL), [SQL_TOTAL], effort="low"))[1] == ["python"]
 
 
@@ -61,7 +58,7 @@ async def test_a_program_that_the_model_is_sure_of_costs_one_call_unless_the_eff
 )
 async def test_agreeing_samples_of_an_unsure_model_are_cross_checked(second, status, signal, note):
     result, calls, _ = await asked(unsure(TOTAL), [second])
-    assert (result.answer, result.status, calls) == (15, status, CHECKED)
+    assert (result.answer, result.status, calls) == (15, status, ["python", "sql"])
     assert {name for name in ("confirmed", "contradicted") if result.signals.values[name]} == {signal} - {
         None
     }
@@ -82,30 +79,7 @@ async def test_a_cross_check_that_a_check_objects_to_confirms_nothing():
     for condition, is_confirmed in (("units > 9", 1), ("shop = 'Cley'", 0)):
         result, _, _ = await asked(none_sold, [sql(f"SELECT count(*) FROM data WHERE {condition}")])
         signals = result.signals.values
-        assert (result.answer, signals["confirmed"], signals["check_failed"]) == (
-            0,
-            is_confirmed,
-            1 - is_confirmed,
-        )
-
-
-@pytest.mark.parametrize("p_yes", [0.05, 0.9])
-async def test_the_verdict_on_an_answer_with_no_rival_is_a_signal_and_rejects_nothing(p_yes):
-    result, calls, _ = await asked(unsure(TOTAL), [SQL_TOTAL], judge=lambda shown: p_yes)
-    assert (result.answer, result.status, calls) == (15, "agreed", CHECKED)
-    assert result.signals.values["verdict"] == pytest.approx(p_yes, abs=0.01)
-    assert result.usage.calls == 3
-
-
-async def test_an_answer_that_was_not_judged_has_even_odds_as_its_verdict():
-    result, _, _ = await asked(unsure(TOTAL), [SQL_TOTAL], budget=Budget(max_calls=2))
-    signals = result.signals.values
-    assert (result.status, signals["confirmed"], signals["judged"], signals["verdict"]) == (
-        "agreed",
-        1,
-        0,
-        0.5,
-    )
+        assert (result.answer, signals["confirmed"], signals["contradicted"]) == (0, is_confirmed, 0)
 
 
 async def test_a_small_model_is_not_asked_to_repeat_a_join_in_pandas(tmp_path):
@@ -113,14 +87,14 @@ async def test_a_small_model_is_not_asked_to_repeat_a_join_in_pandas(tmp_path):
     with closing(sqlite3.connect(source)) as connection:
         pd.DataFrame({"shop": ["Avebury", "Brill"]}).to_sql("shops", connection, index=False)
     joined = unsure(sql("SELECT sum(units) FROM data JOIN shops ON data.shop = shops.shop"))
-    assert (await asked([TOTAL], joined, source))[1] == ["sql", "verdict"]
+    assert (await asked([TOTAL], joined, source))[1] == ["sql"]
     assert "python" in (await asked([TOTAL], unsure(SQL_TOTAL), source))[1]
     assert "python" in (await asked([TOTAL], joined, source, profile="strong", effort="high"))[1]
 
 
 async def test_a_cross_check_settles_a_split_and_sees_neither_program():
     result, calls, provider = await asked(unsure(LARGEST, TOTAL), [SQL_TOTAL])
-    assert (result.answer, result.status, calls) == (15, "agreed", CHECKED)
+    assert (result.answer, result.status, calls) == (15, "agreed", ["python", "sql"])
     assert "df[" not in sent(provider, verdicts=False)[1]
 
 
@@ -146,7 +120,7 @@ async def test_answers_that_still_compete_are_judged_last_and_the_leader_first()
 
 
 async def test_the_measure_of_entropy_changes_what_is_spent():
-    for measure, expected in (("shannon", CHECKED), ("gini", ["python"])):
+    for measure, expected in (("shannon", ["python", "sql"]), ("gini", ["python"])):
         method = make_method("adaptive", {"measure": measure, "check_entropy": 0.17})
         assert (await asked([Say(TOTAL, logprob=-0.0256)], [SQL_TOTAL], method=method))[1] == expected
 
@@ -166,12 +140,12 @@ async def test_a_private_cross_check_sends_no_value_in_either_direction(tmp_path
 async def test_only_a_table_that_its_sample_holds_whole_is_checked_in_pandas(tmp_path, rows, expected):
     source = database(tmp_path, pd.DataFrame({"units": range(rows)}))
     result, calls, _ = await asked([TOTAL], unsure(SQL_TOTAL), source)
-    assert (result.answer, result.status, calls) == (rows * (rows - 1) // 2, "agreed", [*expected, "verdict"])
+    assert (result.answer, result.status, calls) == (rows * (rows - 1) // 2, "agreed", expected)
 
 
 async def test_a_database_is_not_checked_in_a_kernel_that_would_be_unconfined(tmp_path, monkeypatch):
     monkeypatch.setattr("abs_sandbox.confinement.bubblewrap.works", lambda: False)
     monkeypatch.setattr("abs_sandbox.confinement.landlock.version", lambda: 0)
     result, calls, _ = await asked([LARGEST], unsure(SQL_TOTAL), database(tmp_path, SALES))
-    assert (result.answer, result.status, calls) == (15, "agreed", ["sql", "verdict"])
+    assert (result.answer, result.status, calls) == (15, "agreed", ["sql"])
     assert "not checked in a second language" in result.notes[-1]
