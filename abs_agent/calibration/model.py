@@ -12,7 +12,7 @@ from typing import Literal
 from platformdirs import user_data_path
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from abs_agent.calibration.signals import Setup
+from abs_agent.calibration.signals import MEANINGS, Setup
 from abs_agent.errors import InputError
 from abs_agent.files import write_file
 
@@ -80,11 +80,17 @@ def _read(path: Path) -> Calibration | None:
         content = path.read_bytes()
         if (version := _Header.model_validate_json(content).version) > VERSION:
             raise InputError(f"{path} has version {version}, and this abs-agent reads {VERSION}. Upgrade it.")
-        return Calibration.model_validate_json(content)
+        calibration = Calibration.model_validate_json(content)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValidationError):
         raise InputError(f"The calibration {path} cannot be read. Delete it, or calibrate again.") from None
+    if unknown := ", ".join(sorted(calibration.fit.terms.keys() - MEANINGS.keys())):
+        raise InputError(
+            f"The calibration {path} weighs signals that this abs-agent does not measure: {unknown}. "
+            "Delete it, or calibrate again."
+        )
+    return calibration
 
 
 def _path(setup: Setup) -> Path:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from abs_agent.search.entropy import shannon
+from abs_agent.search.entropy import normalised
 from abs_agent.search.node import EVEN_ODDS
 from abs_agent.search.vote import Tally
 
@@ -46,6 +46,7 @@ MEANINGS = {
     "confirmed": "whether a program in the other language gave the same answer",
     "contradicted": "whether it gave another",
 }
+"""Stored calibrations weigh these by name, so none may be dropped or change its meaning."""
 
 
 def measure(tallies: Sequence[Tally], *, is_objected: bool) -> dict[str, float]:
@@ -56,7 +57,7 @@ def measure(tallies: Sequence[Tally], *, is_objected: bool) -> dict[str, float]:
     tokens = [log_p for node in best.lineage for log_p in node.token_log_ps]
     return {
         "share": leader.share,
-        "entropy": abs(shannon([count / total for count in counts], total)) if total > 1 else 0.0,
+        "entropy": normalised("shannon", [count / total for count in counts], total),
         "support": math.log(len({node.origin for node in leader.paths})),
         "log_p": math.fsum(log_ps) / len(log_ps) if log_ps else 0.0,
         "surprise": math.log1p(max(0.0, -math.fsum(tokens))),

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+Measure = Literal["shannon", "gini", "tsallis"]
 
-def normalised(
-    measure: Literal["shannon", "gini", "tsallis"], shares: Sequence[float], n: int, q: float
-) -> float:
+
+def normalised(measure: Measure, shares: Sequence[float], n: int, q: float = 1) -> float:
     """From 0 to 1, even where there are more than n shares. `q` is the order of Tsallis' entropy."""
     if len(shares) == 1:
         return 0.0

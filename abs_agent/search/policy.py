@@ -9,7 +9,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from abs_agent.errors import InputError
-from abs_agent.search.entropy import normalised
+from abs_agent.search.entropy import Measure, normalised
 from abs_agent.search.trust import softmax
 from abs_agent.settings import Settings
 
@@ -45,7 +45,7 @@ class _Candidates(list[float]):
 class EntropyBeam(Settings):
     """Keeps more candidates the more evenly trust is spread over them."""
 
-    measure: Literal["shannon", "gini", "tsallis"] = "shannon"
+    measure: Measure = "shannon"
     """The entropy that measures uncertainty."""
     saturation: Literal["falling", "rising", "off"] = "falling"
     """How the width follows the mean trust in a round whose uncertainty is above `theta`."""

@@ -34,7 +34,9 @@ class SpendingBeam(AdaptiveBeam):
         return self.ballots()
 
     async def decide(self, kept: Sequence[Node]) -> list[Draw]:
-        mark_confirmed(self.search)
+        mark_confirmed(
+            self.search, (node for node in self.search.proposals if node.round == self.search.round)
+        )
         # A strong model's answer may yet fall to its review or to a rival, so it is checked at the end.
         is_due = not self.hinted_leader() if self.judges_last else self.is_done()
         answers = [
@@ -43,7 +45,7 @@ class SpendingBeam(AdaptiveBeam):
         if is_due and answers and self.is_worth_checking():
             self.has_checked = True
             await cross_check(self.search, answers)
-            mark_confirmed(self.search)
+            mark_confirmed(self.search, self.search.proposals)
             if self.search.cross_check:
                 self.search.emit(RoundEnded(self.search.round, self.entropy(), 0))
         return await super().decide(kept)

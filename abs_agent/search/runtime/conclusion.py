@@ -26,7 +26,7 @@ def conclude(
     signals, p_right = None, None
     if tallies and tallies[0].paths[0].step.observation.answer:
         signals = Signals(setup, measure(tallies, is_objected=bool(objections)))
-        if calibration and calibration.fit.terms.keys() <= signals.values.keys():
+        if calibration:
             p_right = calibration.fit.p_right(signals.values)
     status, reason = _status(search, tallies, objections)
     if calibration and p_right is not None and not _is_barred(search, tallies[0], objections):

@@ -1,5 +1,6 @@
 """One program in the task's other language, written with no sight of the first ones."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from abs_agent.events import RoundStarted, StepTaken
@@ -41,13 +42,13 @@ async def cross_check(search: Search, answers: list[Node]) -> None:
         search.emit(StepTaken(search.cross_check))
 
 
-def mark_confirmed(search: Search) -> None:
+def mark_confirmed(search: Search, proposals: Iterable[Node]) -> None:
     """A program that a check objects to, or that fell back on the first language, is no evidence."""
     check = search.cross_check
     seen = check.step.observation if check and not check.fault else None
     if not (seen and seen.answer and isinstance(search.task, TwoLanguageTask)):
         return
-    for node in search.proposals:
+    for node in proposals:
         ours = node.step.observation
         if ours.answer and ours.language != seen.language:
             node.is_confirmed = search.task.same_across_languages(ours.answer.value, seen.answer.value)

@@ -49,6 +49,7 @@ async def test_a_calibration_gives_the_chance_and_decides_the_status_of_its_own_
         assert (sure.status, unsure.status) == ("agreed", "contested")
         assert unsure.p_right < 0.5 < 0.85 < sure.p_right
         assert "chance of being right" in unsure.reason
+        assert sure.signals.values.keys() == MEANINGS.keys()
         assert (await agent_for(provider, effort="high").solve(Doubling(401))).p_right == sure.p_right
         assert (await agent_for(provider, method="self-consistency").solve(Doubling(401))).p_right is None
     with Provider(script(["answer a"])) as other:
@@ -56,7 +57,12 @@ async def test_a_calibration_gives_the_chance_and_decides_the_status_of_its_own_
 
     [file] = calibrations()
     kept = json.loads(file.read_text())
-    for content, message in ((json.dumps(kept | {"version": 2}), "Upgrade"), ("{", "Delete it")):
+    unknown = kept["fit"] | {"terms": {"length": {"weight": 1, "low": 0, "high": 1}}}
+    for content, message in (
+        (json.dumps(kept | {"version": 2}), "Upgrade"),
+        (json.dumps(kept | {"fit": unknown}), "does not measure: length"),
+        ("{", "Delete it"),
+    ):
         file.write_text(content)
         with pytest.raises(InputError, match=message):
             await agent.solve(Doubling(1))

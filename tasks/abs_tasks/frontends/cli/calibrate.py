@@ -71,7 +71,7 @@ def _told(found: Assessment) -> Iterator[str]:
     yield "From its lowest to its highest value, each signal multiplies the odds of a right answer by:"
     spans = {name: term.weight * (term.high - term.low) for name, term in fitted.fit.terms.items()}
     for name in sorted(spans, key=lambda name: -abs(spans[name])):
-        yield f"  {math.exp(spans[name]):6.2f}  {MEANINGS.get(name, name)}"
+        yield f"  {math.exp(spans[name]):6.2f}  {MEANINGS[name]}"
     by_source = found.sources >= LEAST_SOURCES
     yield f"Cross-validated{', with the questions about one table held out together' * by_source}:"
     yield f"  AUROC {found.auroc:.2f}, against {found.auroc_of_share:.2f} for the vote's share alone"
