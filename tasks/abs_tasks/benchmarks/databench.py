@@ -1,6 +1,5 @@
 """DataBench (Osés Grijalba et al., LREC-COLING 2024): questions about real tables."""
 
-import ast
 import datetime as dt
 import json
 import re
@@ -19,6 +18,7 @@ from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import Row, RuleScorer, Score, Scorer, split_by_position
 from abs_tasks.benchmarks.result_rows import rows_of
 from abs_tasks.execution.sandbox_options import SandboxOptions
+from abs_tasks.text.python_syntax import literal_value
 
 _Type = Literal["boolean", "number", "category", "list[number]", "list[category]"]
 _TRUTHS = dict.fromkeys(("true", "yes", "y"), True) | dict.fromkeys(("false", "no", "n"), False)
@@ -83,7 +83,7 @@ def score_output(row: Row[FileQuestion, Label], output: str) -> Score:
 
 def _parsed(text: str, *, is_list: bool) -> Any:
     """Outputs are JSON, what Python prints, or bare words."""
-    for parse in (json.loads, ast.literal_eval):
+    for parse in (json.loads, literal_value):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             if not isinstance(value := parse(text), tuple):
                 return value

@@ -11,6 +11,7 @@ from abs_agent.task import Objection
 from abs_tasks import values
 from abs_tasks.coding import syntax
 from abs_tasks.coding.result import CodeResult, Variable
+from abs_tasks.text.python_syntax import literal_value
 
 _LITERALS = ast.Constant | ast.List | ast.Tuple | ast.Dict
 
@@ -118,7 +119,7 @@ def meets_expectation(result: CodeResult, expected: object) -> bool:
     if any(text.split() == expected.split() for text in shown):
         return True
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return values.same_value(result.value, ast.literal_eval(expected.strip()))
+        return values.same_value(result.value, literal_value(expected.strip()))
     return False
 
 

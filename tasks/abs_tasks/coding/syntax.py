@@ -1,10 +1,10 @@
 """What can be told about a candidate by reading it."""
 
 import ast
-import warnings
 from collections.abc import Collection, Iterable, Iterator
 
 from abs_tasks.text.code_blocks import parse
+from abs_tasks.text.python_syntax import syntax_tree
 
 
 def statements(code: str) -> list[ast.stmt]:
@@ -16,8 +16,7 @@ def statements(code: str) -> list[ast.stmt]:
 def error_in(code: str) -> str | None:
     """Why `code` would not parse as a script. The kernel, like a notebook, would let more through."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(code)
+        syntax_tree(code)
     except SyntaxError as error:
         return f"{error.msg}, in `{(error.text or '').strip()[:200]}`"
     except (ValueError, RecursionError, MemoryError) as error:

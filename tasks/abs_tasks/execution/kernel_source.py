@@ -5,6 +5,8 @@ import inspect
 from functools import cache
 from types import ModuleType
 
+from abs_tasks.text.python_syntax import syntax_tree
+
 
 @cache
 def loading_code(name: str, *modules: ModuleType) -> str:
@@ -15,7 +17,7 @@ def loading_code(name: str, *modules: ModuleType) -> str:
 
 def joined_source(*modules: ModuleType) -> str:
     """One namespace for them all. A module may import names from those before it, at its top level."""
-    statements = [each for module in modules for each in ast.parse(inspect.getsource(module)).body]
+    statements = [each for module in modules for each in syntax_tree(inspect.getsource(module)).body]
     kept = [each for each in statements if not _is_left_out(each)]
     return "\n".join(["from __future__ import annotations", *map(ast.unparse, kept)])
 

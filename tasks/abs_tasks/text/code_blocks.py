@@ -3,7 +3,8 @@
 import ast
 import re
 import textwrap
-import warnings
+
+from abs_tasks.text.python_syntax import syntax_tree
 
 _BLOCK = re.compile(
     r"""(?P<fence>```+|~~~+) [ \t]* (?P<language>[\w+-]*) [^\n`]* \n
@@ -42,8 +43,7 @@ def blocks_in(reply: str) -> list[tuple[str, str]]:
 def parse(code: str) -> ast.Module | None:
     """The syntax tree of model-written code; None if it is not plain Python."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code)
+        return syntax_tree(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

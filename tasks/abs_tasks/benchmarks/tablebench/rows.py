@@ -1,6 +1,5 @@
 """The rows of TableBench.jsonl."""
 
-import ast
 import csv
 import io
 import math
@@ -15,6 +14,7 @@ from abs_tasks.benchmarks.json_lines import read_json_lines
 from abs_tasks.benchmarks.protocol import Row, split_by_position
 from abs_tasks.benchmarks.tablebench.metrics import read_number
 from abs_tasks.sources.files import Tables, table_from_cells
+from abs_tasks.text.python_syntax import literal_value
 
 ChartType = Literal["line", "bar", "waterfall", "hbar", "pie", "area", "radar", "scatter"]
 
@@ -70,7 +70,7 @@ class _Line(BaseModel):
         if self.chart_type is None:
             raise ValueError("a chart row needs a `chart_type`")
         try:
-            nested = ast.literal_eval(self.answer.partition("=")[2].strip().replace("np.nan", "None"))
+            nested = literal_value(self.answer.partition("=")[2].strip().replace("np.nan", "None"))
         except (SyntaxError, ValueError):
             raise ValueError("a chart's `answer` must be `y_references = ` and a list of numbers") from None
         items = list(_flattened(nested))

@@ -1,10 +1,10 @@
 """What to change after an error whose own words do not say."""
 
-import ast
 import difflib
 import re
 
 from abs_tasks.sources.files import Tables
+from abs_tasks.text.python_syntax import literal_value
 from abs_tasks.values.cells import distinct_text, quoted
 from abs_tasks.values.spelling import spelling
 
@@ -35,7 +35,7 @@ def advice_on(error_type: str | None, cause: str, tables: Tables) -> str:
 def _key_in(cause: str) -> object:
     text = cause.removeprefix("KeyError: ")
     try:
-        key = ast.literal_eval(text)
+        key = literal_value(text)
     except (ValueError, SyntaxError):
         return text
     return key.removeprefix("Column not found: ") if isinstance(key, str) else key
