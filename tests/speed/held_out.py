@@ -6,11 +6,16 @@ FOLDER holds test-tablebench, test-databench and test-spider, each with a folder
 """
 
 import sys
-from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
-from abs_tasks.evaluation.report.statistics import auroc, calibration_error, paired_difference, share
+from abs_tasks.evaluation.report.statistics import (
+    auroc,
+    calibration_error,
+    paired_difference,
+    reliability,
+    share,
+)
 from abs_tasks.evaluation.store import read_run
 from abs_tasks.evaluation.summary import is_right
 
@@ -23,7 +28,6 @@ RUNS = {
     "samples=4": "4 votes",
     "self-consistency": "8 votes",
 }
-CHANCES = (0, 0.2, 0.4, 0.6, 0.8, 1)
 
 
 def records_in(folder):
@@ -74,8 +78,8 @@ def confidence_cells(records):
 
 def reliability_cells(records):
     answers = [record for record in records if record.status != "unanswered"]
-    bins = [marks(r for r in answers if low < r.p_right <= high) for low, high in pairwise(CHANCES)]
-    return [f"{sum(each)} of {len(each)}" for each in bins]
+    bins = reliability([record.p_right for record in answers], marks(answers), bins=5)
+    return [f"{each.right} of {each.total}" for each in bins]
 
 
 def row(*cells):
